@@ -1,0 +1,1 @@
+"""Gradient boosted trees from scratch, written to be read."""
