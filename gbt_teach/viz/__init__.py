@@ -1,0 +1,1 @@
+"""Explorers and still figures. `explorer.py` says how to add one."""

@@ -1,0 +1,86 @@
+"""One colour for each idea, and one way to write numbers and names, in every picture.
+
+The colours are mid-tones after Okabe and Ito's colour-blind-safe set, so they stand out on white
+and on black. For a pale tint, lower the opacity: a pale colour would glare on a dark theme.
+"""
+
+import math
+import unicodedata
+
+TRUTH = "#7d838c"
+PREDICTION = "#2a7fd4"  # also the score, and the training loss
+RESIDUAL = "#d55e00"  # also the gradient
+TREE = "#00966d"  # the newest tree, its leaf values and its step
+HELD_OUT = "#bb5fa3"
+CHOSEN = "#e69f00"  # the chosen row, cut or round
+SERIES = (PREDICTION, RESIDUAL, TREE, HELD_OUT, CHOSEN, TRUTH)  # for classes, or rival models
+
+INK = "#212121"
+MUTED = "#666666"
+PAPER = "#ffffff"
+# In a browser these three follow JupyterLab's theme. A PNG cannot, so it brings its own paper.
+THEMED = {
+    INK: f"var(--jp-content-font-color1,{INK})",
+    MUTED: f"var(--jp-content-font-color2,{MUTED})",
+    PAPER: f"var(--jp-layout-color0,{PAPER})",
+}
+
+WIDTH = 820  # pixels: an output in a 1280-pixel JupyterLab window with the file browser open
+HALF = WIDTH // 2
+THIRD = WIDTH // 3
+TEXT_SIZE = 13
+SMALL_SIZE = 12
+FONT = "Helvetica,Arial,sans-serif"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Write a number as on a whiteboard: 70, 69.33, −0.667, 12,346."""
+    size = abs(value)
+    if size == 0:
+        return "0"
+    if 1e-3 <= size < 1e7:
+        decimals = max(digits - 1 - math.floor(math.log10(size)), 0)
+        text = f"{value:,.{min(decimals, digits - 1) if size >= 0.1 else decimals}f}"
+        text = text.rstrip("0").rstrip(".") if "." in text else text
+    else:
+        text = f"{value:.{min(digits, 3)}g}"
+    return text.replace("-", "−")
+
+
+def text_width(text: str, size: float = TEXT_SIZE) -> float:
+    """Estimate a text's width in pixels. The reader's fonts are unknown, so it errs wide."""
+    return size * sum(map(_letter_width, text))
+
+
+def _letter_width(letter: str) -> float:
+    if letter in " .,:;'|!()[]fijlrtI":
+        return 0.34
+    if letter in "mwMW@%" or unicodedata.east_asian_width(letter) in "WF":
+        return 0.95
+    return 0.72 if letter.isupper() else 0.58
+
+
+def shorten(text: object, width: float, size: float = TEXT_SIZE) -> str:
+    """Fit a name on one line of `width` pixels, ending it with "…" if it is too long."""
+    line = " ".join(str(text).splitlines())
+    used = 0.0
+    for length, letter in enumerate(line):
+        used += size * _letter_width(letter)
+        if used > width:
+            return line[: max(length - 2, 1)] + "…"
+    return line
+
+
+def wrap(text: str, width: float, size: float = TEXT_SIZE) -> list[str]:
+    """Break a text into lines of at most `width` pixels."""
+    lines: list[str] = []
+    room = 0.0
+    for word in text.split():
+        needed = text_width(f" {word}", size)
+        if needed <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(shorten(word, width, size))
+            room = width
+        room -= needed
+    return lines
