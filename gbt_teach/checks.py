@@ -97,11 +97,12 @@ def class_target(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     if len(classes) < 2:
         raise ValueError(
             f"y has only one class, {classes.tolist()[0]!r}, so there is nothing to tell apart. "
-            "Include rows of at least two classes; if the table is sorted, shuffle before splitting."
+            "Include rows of two classes or more; if the table is sorted, shuffle it first."
         )
     if len(classes) > min(MAX_CLASSES, max(FEW_VALUES, n_rows / 2)):
         raise ValueError(
-            f"y has {len(classes):,} different values in {n_rows:,} rows: too many to be classes "
+            numbers_complaint("y", "y", [label for label in classes if isinstance(label, str)])
+            or f"y has {len(classes):,} different values in {n_rows:,} rows: too many to be classes "
             f"(the limit is {MAX_CLASSES}, with several rows each). To predict a number, use a "
             "regressor; otherwise merge the rare classes."
         )
@@ -168,7 +169,7 @@ def whole_number(least: int) -> Rule:
 def _is_column_count(value: Any) -> bool:
     if isinstance(value, str):
         return value in ("sqrt", "log2")
-    return bool(value >= 1 if isinstance(value, Integral) else 0 < value <= 1)
+    return bool(value >= 1 if isinstance(value, int | np.integer) else 0 < value <= 1)
 
 
 _PENALTY = Rule((Real,), lambda value: 0 <= value < math.inf, "a number, 0 or more")

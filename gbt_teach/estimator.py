@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from gbt_teach import checks
-from gbt_teach.features import Features, as_table
+from gbt_teach.features import Features
 
 Model = TypeVar("Model")
 
@@ -65,9 +65,8 @@ class Estimator:
     def _prepare(self, X: Any, y: Any, sample_weight: Any = None) -> Training:
         """Check everything, and drop the rows of weight zero. The model is left as it was."""
         checks.check_parameters(self)
-        table = as_table(X)
-        features = Features.learn(table)
-        numbers = features.encode(table)
+        features = Features.learn(X)
+        numbers = features.encode(X)
         weight = checks.row_weights(sample_weight, len(numbers))
         if not weight.all():
             kept = weight > 0

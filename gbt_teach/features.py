@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype
 from gbt_teach import suspect_columns
 from gbt_teach.suspect_columns import MAX_CATEGORIES
 
-__all__ = ["MAX_CATEGORIES", "NUMBER_KINDS", "Features", "as_table", "to_floats"]
+__all__ = ["MAX_CATEGORIES", "NUMBER_KINDS", "Encoded", "Features", "as_table", "to_floats"]
 
 Table = np.ndarray | pd.DataFrame
 
@@ -37,6 +37,8 @@ class Features:
     @classmethod
     def learn(cls, X: Any) -> "Features":
         """Note the names and categories of X, refusing columns that a tree cannot use."""
+        if isinstance(X, Encoded):
+            return X.features
         table = as_table(X)
         if isinstance(table, pd.DataFrame):
             return cls(_unique_names(table), _learn_categories(table, ""), named=True)
@@ -52,6 +54,8 @@ class Features:
 
         An array of numbers is returned as it is, not copied: do not write to the result.
         """
+        if isinstance(X, Encoded):
+            return X.numbers
         table = self._matching_columns(as_table(X))
         numbers = None if self._positions else _plain_numbers(table)
         if numbers is None:
@@ -136,6 +140,14 @@ class Features:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Rows that are checked and encoded already, so that many fits can share that work."""
+
+    features: Features
+    numbers: np.ndarray
+
+
 def as_table(X: Any) -> Table:
     """X as a DataFrame or a 2-D array, with at least one row and one column."""
     table = X if isinstance(X, pd.DataFrame) else _as_array(X)
@@ -207,6 +219,9 @@ def _plain_numbers(table: Table) -> np.ndarray | None:
     """The table as an array, if it holds numbers that need no conversion column by column."""
     if isinstance(table, np.ndarray):
         return None if table.dtype == object else table
+    if len(table) > _FEW_ROWS:  # a mix of types would come out as millions of Python objects
+        plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in table.dtypes)
+        return table.to_numpy(dtype=np.float64) if plain else None
     array = table.to_numpy()
     return array.astype(np.float64, copy=False) if array.dtype.kind in "biuf" else None
 

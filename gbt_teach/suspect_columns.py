@@ -14,6 +14,7 @@ import pandas as pd
 MAX_CATEGORIES = 255
 # Up to this many different values are never taken for identifiers, so hand-sized tables pass.
 FEW_VALUES = 20
+_SAMPLE = 2000  # different values to judge a column by: enough, and quick
 
 _GAP_MARKS = {"", "?", "??", "-", "--", ".", "na", "n/a", "nan", "null", "none", "missing"}
 _NUMBER_WITH_UNIT = re.compile(
@@ -97,12 +98,12 @@ def _dates_in_text(label: Any, texts: list[str]) -> str | None:
 
 
 def number_spellings(texts: Sequence[str]) -> dict[str, list[str]]:
-    """The ways to read `texts` as numbers: for each decimal mark that fits, the texts that it reads.
+    """For each decimal mark that fits `texts`, the ones that it reads as numbers.
 
     Empty if most of them are not numbers. Two entries mean that they are ambiguous, as "1,234" is.
     """
-    texts = [text for text in texts if text.strip().lower() not in _GAP_MARKS]
-    matches = [match for text in texts if (match := _NUMBER_WITH_UNIT.fullmatch(text.strip()))]
+    texts = [text.strip() for text in texts[:_SAMPLE] if text.strip().lower() not in _GAP_MARKS]
+    matches = [match for text in texts if (match := _NUMBER_WITH_UNIT.fullmatch(text))]
     # 5 kg and 300 g cannot both be read by dropping the unit, so only the commonest unit counts.
     units = Counter((match[1], match[3]) for match in matches).most_common(1)
     digits = {
@@ -113,7 +114,7 @@ def number_spellings(texts: Sequence[str]) -> dict[str, list[str]]:
     point = [text for text in digits if _DECIMAL_POINT.fullmatch(digits[text])]
     comma = [text for text in digits if _DECIMAL_COMMA.fullmatch(digits[text])]
     most = max(len(point), len(comma))
-    if 2 * most <= len({text.strip() for text in texts}):
+    if 2 * most <= len(set(texts)):
         return {}
     if not any("," in text for text in comma) and len(point) == most:
         return {".": point}
@@ -140,7 +141,7 @@ def numbers_complaint(subject: str, cell: str, texts: list[str]) -> str | None:
         return None
     read = next(iter(spellings.values()))
     problem = f"{subject} holds numbers stored as text, such as {_examples(read)}."
-    if strays := sorted({text.strip() for text in texts} - set(read)):
+    if strays := sorted({text.strip() for text in texts[:_SAMPLE]} - set(read)):
         problem += f" Whatever is not a number ({_examples(strays)}) will become a missing value."
     lines = [_to_numeric_line(cell, mark, read) for mark, read in spellings.items()]
     if len(lines) == 1:
@@ -154,7 +155,7 @@ def numbers_complaint(subject: str, cell: str, texts: list[str]) -> str | None:
 
 def text_complaint(label: Any, values: Sequence[Any], n_filled: int) -> str | None:
     """Object to text that is not categories. `values` are the different ones in `n_filled` rows."""
-    texts = [str(value).strip() for value in values[:2000]]  # enough to judge by, and quick
+    texts = [str(value).strip() for value in values[:_SAMPLE]]
     words = [text for text in texts if text.lower() not in _GAP_MARKS]
     complaint = _dates_in_text(label, words) or numbers_complaint(
         f"Column {label!r}", f"X[{label!r}]", texts
