@@ -1,0 +1,26 @@
+# The course and its tests, from conda-forge. Keep the bounds in step with pyproject.toml.
+name: gbt-teach
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - nbval>=0.11
+  - numba>=0.60
+  - numpy>=1.26
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - scikit-learn>=1.6
+  - tqdm>=4.66
+  - py-xgboost>=3.2,<3.3
+  - libxgboost=*=cpu*
+  - hypothesis>=6.100
+  - markdown-it-py>=3
+  - pytest>=8.2
+  - pip
+  - pip:
+      - --editable .
