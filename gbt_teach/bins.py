@@ -1,0 +1,128 @@
+"""Replace each value by the number of its bin, once, so that no tree has to sort.
+
+An exact fit gives every distinct value a bin, and so does a category column. With ``max_bins``,
+neighbouring values share one. A column's last bin is for missing values.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gbt_teach.compiler import compiled
+from gbt_teach.threads import in_parallel, n_threads
+
+MAX_HISTOGRAM_BINS = 257  # every value of a byte, and missing
+BLOCK_COLUMNS = 64  # a block's histograms fit in the processor's cache
+
+
+class Bins(NamedTuple):
+    """The binned table. The bins of all columns lie end to end; a place in that line is a slot."""
+
+    codes: np.ndarray  # [column, row]: the row's bin
+    first_slot: np.ndarray  # [column]: the slot of its bin 0
+    lowest: np.ndarray  # [slot]: the smallest value in the bin
+    highest: np.ndarray  # [slot]: the largest
+    categorical: np.ndarray  # [column]
+    first_column: np.ndarray  # [block]: threads take the columns in blocks
+    # The same table row by row, which is the quick way to fill many histograms at once.
+    # The lists are empty if a column has too many bins for a histogram.
+    lists: np.ndarray  # each row's slots, counted from the block's first
+    list_starts: np.ndarray  # [block, row]
+    skipped_bin: np.ndarray  # [column]: a bin so common that the lists leave it out, or -1
+
+
+def make_bins(
+    numbers: np.ndarray, categorical: np.ndarray, weight: np.ndarray, max_bins: int | None
+) -> Bins:
+    """Bin every column."""
+    n_rows, n_columns = numbers.shape
+    uneven_weight = weight if np.ptp(weight) > 0 else None
+
+    def bin_column(column: int) -> tuple[np.ndarray, ...]:
+        values = np.array(numbers[:, column], dtype=float)
+        limit = None if categorical[column] else max_bins
+        lowest, highest, sizes = bin_edges(values, uneven_weight, limit)
+        # Two bytes a code keep the loops quick; only huge exact fits need four.
+        codes = np.empty(n_rows, np.uint16 if len(highest) <= 2**16 else np.uint32)
+        find_bins(values, highest, codes)
+        return codes, lowest, highest, sizes
+
+    columns = in_parallel(bin_column, range(n_columns), worthwhile=numbers.size > 100_000)
+    codes, lowest, highest, sizes = zip(*columns, strict=True)
+    n_threads_used = min(n_threads(), n_columns)
+    n_blocks = n_threads_used * -(-n_columns // (BLOCK_COLUMNS * n_threads_used))
+    most = np.array([size.max() for size in sizes])
+    skips = most > n_rows / 2
+    listed = max(map(len, sizes)) <= MAX_HISTOGRAM_BINS
+    bins = Bins(
+        codes=np.stack(codes),
+        first_slot=np.cumsum([0, *map(len, sizes)]),
+        lowest=np.concatenate(lowest),
+        highest=np.concatenate(highest),
+        categorical=categorical,
+        first_column=np.arange(n_blocks + 1) * n_columns // n_blocks,
+        lists=np.empty(numbers.size - most[skips].sum() + 1 if listed else 0, np.uint16),
+        list_starts=np.empty((n_blocks if listed else 0, n_rows + 1), np.uint64),
+        skipped_bin=np.where(skips, [size.argmax() for size in sizes], -1),
+    )
+    fill_lists(bins)
+    return bins
+
+
+def bin_edges(
+    values: np.ndarray, weight: np.ndarray | None, max_bins: int | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The lowest value, the highest value and the row count of each bin of one column."""
+    present = ~np.isnan(values)
+    distinct, counts = np.unique(values[present], return_counts=True)
+    firsts = np.arange(len(distinct))
+    if max_bins is not None and len(distinct) > max_bins:
+        mass = counts
+        if weight is not None:
+            mass = np.bincount(np.searchsorted(distinct, values[present]), weight[present])
+        firsts = equal_shares(mass, max_bins)
+    lasts = np.append(firsts, len(distinct))[1:] - 1
+    sizes = np.append(np.add.reduceat(counts, firsts), len(values) - counts.sum())
+    return np.append(distinct[firsts], np.inf), np.append(distinct[lasts], np.inf), sizes
+
+
+def equal_shares(mass: np.ndarray, n_bins: int) -> np.ndarray:
+    """Where each bin starts, if all are to hold about the same mass."""
+    # A very common value cannot be divided, so must not use up more than one bin's share.
+    for _ in range(10):
+        share = mass.sum() / n_bins
+        if mass.max() <= share:
+            break
+        mass = np.minimum(mass, share)
+    running = np.cumsum(mass, dtype=float)
+    targets = running[-1] * (np.arange(n_bins) + 1e-9) / n_bins
+    return np.unique(np.searchsorted(running, targets))
+
+
+@compiled
+def find_bins(values: np.ndarray, highest: np.ndarray, codes: np.ndarray) -> None:
+    """Binary search, written with no `if` to mispredict: several times numpy's speed."""
+    for row in range(len(values)):
+        value = np.inf if np.isnan(values[row]) else values[row]
+        low, span = 0, len(highest)
+        while span > 1:
+            half = span // 2
+            low += half * (highest[np.uint64(low + half - 1)] < value)
+            span -= half
+        codes[row] = low
+
+
+@compiled
+def fill_lists(bins: Bins) -> None:
+    n_rows = bins.codes.shape[1]
+    end = np.uint64(0)
+    for block in range(len(bins.list_starts)):
+        first, stop = bins.first_column[block], bins.first_column[block + 1]
+        codes, skipped_bin = bins.codes[first:stop], bins.skipped_bin[first:stop]
+        first_slot = bins.first_slot[first:stop]
+        for row in range(n_rows):
+            bins.list_starts[block, row] = end
+            for column in range(len(codes)):
+                bins.lists[end] = first_slot[column] - first_slot[0] + codes[column, row]
+                end += np.uint64(codes[column, row] != skipped_bin[column])
+        bins.list_starts[block, n_rows] = end

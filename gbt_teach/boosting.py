@@ -1,0 +1,280 @@
+"""The booster: start from a constant, then keep adding a small step of a tree fitted to the errors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from gbt_teach.checks import count_features
+from gbt_teach.custom_loss import regression_loss
+from gbt_teach.estimator import Classifier, Estimator, Regressor, Training
+from gbt_teach.grow import Grower
+from gbt_teach.losses import LogLoss, Loss, SmoothLoss, Softmax, sigmoid, softmax
+from gbt_teach.progress import progress
+from gbt_teach.stopping import EarlyStopping, changes_nothing
+from gbt_teach.threads import in_parallel
+from gbt_teach.tree import Tree, as_floats, fixed
+from gbt_teach.tree_sum import TreeSum, constant_score, gain_shares, look_up
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """One round of boosting. Each array has an entry for each row, or K entries for K classes."""
+
+    number: int  # from 1
+    before: np.ndarray  # the scores going in
+    residuals: np.ndarray  # minus the gradient of the loss at those scores
+    trees: tuple[Tree, ...]  # one tree, or one for each class
+    leaves: np.ndarray  # the node that the row lands in
+    leaf_values: np.ndarray  # that node's value, before the learning rate
+    after: np.ndarray  # before + learning rate × leaf value
+    loss: float  # the mean loss of `after`
+
+    @property
+    def tree(self) -> Tree:
+        """The round's tree, if it has just one."""
+        if len(self.trees) > 1:
+            raise ValueError("This round has a tree for each class. Pick one from `trees`.")
+        return self.trees[0]
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class GradientBoosting(Estimator):
+    """What the regressor and the classifier share, which is everything but the loss."""
+
+    n_estimators: int = 100
+    learning_rate: float = 0.1
+    max_depth: int | None = 3
+    max_leaf_nodes: int | None = None
+    min_samples_leaf: int = 1
+    subsample: float = 1.0
+    max_features: int | float | str | None = None
+    method: str = "gradient"
+    reg_lambda: float = 0.0
+    gamma: float = 0.0
+    min_child_weight: float = 0.0
+    max_bins: int | None = None
+    early_stopping_rounds: int | None = None
+    random_state: int | None = 0
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
+        """Fit the trees. `eval_set=(X, y)` holds rows on which to watch the loss, round by round."""
+        data = self._prepare(X, y, sample_weight)
+        y, weight = data.target, None if sample_weight is None else data.weight
+        loss = self._choose_loss(data)
+        start = loss.start(y, weight)
+        score = constant_score(start, len(y))
+        loss = loss.for_round(y, score, weight)
+        held_out = EarlyStopping(eval_set, data, loss, start, self.early_stopping_rounds)
+        grower = self._make_grower(data)
+        random = np.random.default_rng(self.random_state)
+        is_random = self.subsample < 1 or grower.draws_columns
+        resolution = float(np.spacing(np.abs(y).max(), dtype=float))
+
+        rounds, losses = [], []
+        for _ in progress(range(self.n_estimators), "Boosting"):
+            round_loss = loss.for_round(y, score, weight)
+            trees, leaf_values = self._fit_round(grower, round_loss, data, weight, score, random)
+            if changes_nothing(trees, self.learning_rate, resolution) and not is_random:
+                break  # every later round would be the same
+            score += self.learning_rate * leaf_values
+            rounds.append(trees)
+            losses.append(round_loss)
+            if held_out.says_stop(trees, self.learning_rate):
+                break
+
+        self.loss_, self.start_, self.learning_rate_ = loss, start, float(self.learning_rate)
+        self.trees_, self._round_losses = rounds[: held_out.rounds_to_keep], losses
+        self.n_estimators_, self.eval_loss_ = len(self.trees_), held_out.history
+        trees = [tree for round_trees in self.trees_ for tree in round_trees]
+        self._sum = TreeSum(
+            trees,
+            values=[self.learning_rate_ * tree.value for tree in trees],
+            outputs=list(range(np.size(start))) * len(self.trees_),
+        )
+        self._remember(data)
+        return self
+
+    def _fit_round(
+        self,
+        grower: Grower,
+        loss: Any,
+        data: Training,
+        weight: np.ndarray | None,
+        score: np.ndarray,
+        random: np.random.Generator,
+    ) -> tuple[tuple[Tree, ...], np.ndarray]:
+        """Grow a tree for each column of scores. Returns them, and each row's leaf value."""
+        y, rows = data.target, None
+        if self.subsample < 1:
+            rows = np.sort(random.permutation(len(y))[: max(1, int(self.subsample * len(y)))])
+        newton_leaves = self.method == "newton" or isinstance(loss, SmoothLoss)
+        if newton_leaves:
+            g, h = loss.derivatives(y, score)
+            h *= loss.caution[self.method]
+        else:
+            g, h = loss.gradient(y, score), np.ones(len(y))
+        g, h = g.reshape(len(y), -1).T, h.reshape(len(y), -1).T
+        if weight is not None:
+            g, h = weight * g, weight * h
+        seeds = random.integers(2**31, size=len(g)) if grower.draws_columns else [0] * len(g)
+
+        def fit_tree(k: int) -> tuple[Tree, np.ndarray]:
+            if self.method == "newton":
+                tree, leaves = grower.grow(g[k], h[k], rows, seeds[k])
+            else:  # Friedman: split as for plain residuals, and let the loss set the leaves
+                tree, leaves = grower.grow(g[k], data.weight, rows, seeds[k], leaf_hessians=h[k])
+            if rows is not None:  # the rows that sat this round out take the step too
+                leaves = tree.find_leaves(grower.floats)
+            if not newton_leaves:
+                tree = with_best_leaves(tree, leaves, rows, loss, y, score, data.weight)
+            return tree, tree.value[leaves]
+
+        big = len(g) > 1 and data.numbers.size > 30_000
+        trees, values = zip(*in_parallel(fit_tree, range(len(g)), worthwhile=big), strict=True)
+        return trees, values[0] if len(g) == 1 else np.column_stack(values)
+
+    def _choose_loss(self, data: Training) -> Loss:
+        raise NotImplementedError
+
+    def _make_grower(self, data: Training) -> Grower:
+        return Grower(
+            data.features,
+            data.numbers,
+            data.weight,
+            max_depth=self.max_depth,
+            max_leaf_nodes=self.max_leaf_nodes,
+            min_samples_leaf=self.min_samples_leaf,
+            max_features=count_features(self.max_features, data.numbers.shape[1]),
+            max_bins=self.max_bins,
+            reg_lambda=self.reg_lambda,
+            gamma=self.gamma,
+            min_child_weight=self.min_child_weight,
+            needs_gain=self.method == "newton",
+        )
+
+    def _scores(self, X: Any) -> np.ndarray:
+        numbers = self._encode(X)
+        score = constant_score(self.start_, len(numbers))
+        self._sum.add_to(score.reshape(len(score), -1), numbers)
+        return score
+
+    def _replay(self, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each round: every row's leaf, its value, and the score so far."""
+        numbers, score = as_floats(numbers), constant_score(self.start_, len(numbers))
+        for trees in self.trees_:
+            leaves, values = look_up(trees, numbers)
+            score = score + self.learning_rate_ * values
+            yield fixed(leaves), fixed(values), fixed(score)
+
+    def _staged_scores(self, X: Any) -> Iterator[np.ndarray]:
+        return (score.copy() for _, _, score in self._replay(self._encode(X)))
+
+    def trace(self, X: Any, y: Any) -> Iterator[Round]:
+        """Replay the fit on these rows, one `Round` at a time. They need not be the training rows."""
+        numbers = self._encode(X)
+        return self._trace(numbers, self._encode_target(y, len(numbers)))
+
+    def _trace(self, numbers: np.ndarray, y: np.ndarray) -> Iterator[Round]:
+        before = fixed(constant_score(self.start_, len(y)))
+        for index, (leaves, values, after) in enumerate(self._replay(numbers)):
+            residuals = fixed(0.0 - self._round_losses[index].gradient(y, before))
+            loss = float(self.loss_.loss(y, after).mean())
+            yield Round(
+                index + 1, before, residuals, self.trees_[index], leaves, values, after, loss
+            )
+            before = after
+
+    def staged_loss(self, X: Any, y: Any) -> np.ndarray:
+        """The mean loss on these rows after 0, 1, 2, ... rounds."""
+        numbers = self._encode(X)
+        y = self._encode_target(y, len(numbers))
+        at_start = self.loss_.loss(y, constant_score(self.start_, len(y))).mean()
+        later = (self.loss_.loss(y, score).mean() for _, _, score in self._replay(numbers))
+        return np.array([at_start, *later])
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the total gain."""
+        self._check_fitted()
+        return gain_shares((tree for trees in self.trees_ for tree in trees), self.n_features_in_)
+
+
+def with_best_leaves(
+    tree: Tree,
+    leaves: np.ndarray,
+    rows: np.ndarray | None,
+    loss: Loss,
+    y: np.ndarray,
+    score: np.ndarray,
+    weight: np.ndarray,
+) -> Tree:
+    """Give each leaf the value that lowers its rows' loss most: for absolute error, their median."""
+    rows = np.arange(len(y)) if rows is None else rows
+    by_leaf = rows[np.argsort(leaves[rows], kind="stable")]
+    groups = np.split(by_leaf, np.cumsum(tree.count[tree.leaves])[:-1])
+    value = np.full(len(tree.nodes), np.nan)
+    value[tree.leaves] = [
+        loss.leaf_value(y[group], score[group], weight[group]) for group in groups
+    ]
+    return replace(tree, value=value)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class GradientBoostingRegressor(GradientBoosting, Regressor):
+    """Gradient boosted trees that predict a number."""
+
+    loss: Any = "squared_error"
+    alpha: float = 0.9
+
+    def _choose_loss(self, data: Training) -> Loss:
+        return regression_loss(self.loss, self.alpha, self.method)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The start, plus a step for each tree."""
+        return self._scores(X)
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """The predictions after round 1, 2, ..."""
+        return self._staged_scores(X)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class GradientBoostingClassifier(GradientBoosting, Classifier):
+    """Gradient boosted trees that predict a class. The parameters are the regressor's."""
+
+    loss: str = "log_loss"
+
+    def _choose_loss(self, data: Training) -> Loss:
+        if not isinstance(self.loss, str):
+            raise TypeError(
+                "The classifier's only loss is 'log_loss'. Your own needs the regressor."
+            )
+        n_classes = int(data.target.max()) + 1
+        return LogLoss() if n_classes == 2 else Softmax(n_classes)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The raw scores: the log-odds of `classes_[1]`, or a score for each of K classes."""
+        return self._scores(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """For each row, the probability of each class, in the order of `classes_`."""
+        return probabilities(self._scores(X))
+
+    def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
+        """The raw scores after round 1, 2, ..."""
+        return self._staged_scores(X)
+
+    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+        """The probabilities after round 1, 2, ..."""
+        return map(probabilities, self._staged_scores(X))
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """The likeliest class after round 1, 2, ..."""
+        return (self.classes_[p.argmax(axis=1)] for p in self.staged_predict_proba(X))
+
+
+def probabilities(score: np.ndarray) -> np.ndarray:
+    """Scores become probabilities once, at the very end."""
+    return softmax(score) if score.ndim == 2 else sigmoid(score[:, np.newaxis] * (-1.0, 1.0))

@@ -1,0 +1,97 @@
+"""Turn the `loss` parameter into a loss, and hold a learner's own loss to the booster's needs."""
+
+from typing import Any
+
+import numpy as np
+
+from gbt_teach.losses import AbsoluteError, Huber, Loss, Quantile, SmoothLoss, SquaredError
+
+
+def regression_loss(loss: Any, alpha: float, method: str) -> Loss:
+    """The loss that a name or an object stands for."""
+    if isinstance(loss, str):
+        loss = {
+            "squared_error": SquaredError(),
+            "absolute_error": AbsoluteError(),
+            "huber": Huber(alpha),
+            "quantile": Quantile(alpha),
+        }[loss]
+    ours = type(loss) in (SquaredError, AbsoluteError, Huber, Quantile)
+    checked = loss if ours else CustomLoss(loss)
+    if method == "newton" and not callable(getattr(loss, "hessian", None)):
+        raise ValueError(
+            f"method='newton' divides by the loss's curvature, and {type(loss).__name__} has none "
+            "that it can use. Choose method='gradient', or a loss with a hessian(y, score) method."
+        )
+    return checked
+
+
+class CustomLoss(Loss):
+    """A learner's loss. Its answers are checked, and what it leaves out comes from `Loss`."""
+
+    def __init__(self, own: Any) -> None:
+        if isinstance(own, type):
+            raise TypeError(f"loss must be an object, not a class: write loss={own.__name__}().")
+        if not all(callable(getattr(own, name, None)) for name in ("loss", "gradient")):
+            raise TypeError(
+                "loss must be a name such as 'huber', or an object with the methods "
+                f"loss(y, score) and gradient(y, score), but it is {own!r}."
+            )
+        self.own = own
+
+    def _ask(self, method: str, shape: tuple[int, ...], *arrays: np.ndarray) -> Any:
+        # Copies, so that `score -= y` in the learner's code cannot spoil the fit.
+        answer = getattr(self.own, method)(*(array.copy() for array in arrays))
+        name = f"{type(self.own).__name__}.{method}()"
+        if method == "hessian" and np.isscalar(answer):
+            answer = np.full(shape, answer)
+        if answer is None or np.shape(answer) != shape:
+            wanted = f"one number for each of the {shape[0]} rows" if shape else "one number"
+            got = "None" if answer is None else f"shape {np.shape(answer)}"
+            raise ValueError(f"{name} must return {wanted}, but it returned {got}.")
+        answer = np.asarray(answer, dtype=float)
+        if not np.isfinite(answer).all():
+            raise ValueError(
+                f"{name} returned NaN or infinity. Look for a division by zero, the log of a "
+                "negative number, or an overflow."
+            )
+        return answer if shape else float(answer)
+
+    def _defines(self, method: str) -> bool:
+        return callable(getattr(self.own, method, None))
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self._ask("loss", y.shape, y, score)
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self._ask("gradient", y.shape, y, score)
+
+    def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hessian = self._ask("hessian", y.shape, y, score)
+        if hessian.min() < 0 or hessian.max() == 0:
+            raise ValueError(
+                f"method='newton' needs curvature, but {type(self.own).__name__}.hessian() is "
+                "negative in some rows or zero in all. Choose method='gradient'."
+            )
+        return self.gradient(y, score), hessian
+
+    caution = SmoothLoss.caution
+
+    def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
+        if self._defines("start"):
+            return self._ask("start", (), y, _ones_if_none(weight, y))
+        return super().leaf_value(y, np.zeros(len(y)), weight)
+
+    def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
+        if self._defines("leaf_value"):
+            return self._ask("leaf_value", (), y, score, _ones_if_none(weight, y))
+        return super().leaf_value(y, score, weight)
+
+    def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Any:
+        if self._defines("for_round"):
+            return CustomLoss(self.own.for_round(y, score, weight))
+        return self
+
+
+def _ones_if_none(weight: np.ndarray | None, y: np.ndarray) -> np.ndarray:
+    return np.ones(len(y)) if weight is None else weight

@@ -1,0 +1,206 @@
+"""A loss says how wrong a score is, and its gradient says which way to move it.
+
+Every method takes the truth `y` and the raw `score` F of each row. A loss that is to be used as
+`GradientBoostingRegressor(loss=...)` needs only `loss` and `gradient`.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from gbt_teach.splits import leaf_value
+
+
+def sigmoid(score: Any) -> Any:
+    """Turn log-odds into a probability."""
+    return 1 / (1 + np.exp(-np.maximum(score, -700)))  # exp(710) overflows
+
+
+def softmax(score: Any) -> np.ndarray:
+    """Turn each row of K scores into K probabilities."""
+    odds = np.exp(score - np.max(score, axis=-1, keepdims=True))  # the shift prevents overflow
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def low_quantile(values: np.ndarray, alpha: float, weight: np.ndarray | None) -> float:
+    """The smallest value that has a share `alpha` of the weight at or below it."""
+    order = np.argsort(values)
+    running = np.cumsum(np.ones(len(values)) if weight is None else weight[order])
+    return float(values[order[np.searchsorted(running, alpha * running[-1])]])
+
+
+def start_quantile(y: np.ndarray, alpha: float, weight: np.ndarray | None) -> float:
+    """Like scikit-learn, interpolate between neighbours unless there are weights."""
+    return float(np.quantile(y, alpha)) if weight is None else low_quantile(y, alpha, weight)
+
+
+class Loss:
+    """What the booster asks of a loss."""
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """How wrong each row's score is."""
+        raise NotImplementedError
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """The slope of each row's loss with respect to its score. Minus this is the residual."""
+        raise NotImplementedError
+
+    def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> Any:
+        """The best constant score."""
+        return self.leaf_value(y, np.zeros(len(y)), weight)
+
+    def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
+        """The best amount to add to these rows' scores: where the summed gradient crosses zero."""
+
+        def slope(step: float) -> float:
+            return float(np.average(self.gradient(y, score + step), weights=weight))
+
+        downhill = -np.sign(slope(0.0))
+        near, far = 0.0, downhill * min(1.0, float(np.abs(y - score).max()) or 1.0)
+        while slope(far) * downhill < 0:
+            near, far = far, 2 * far
+            if abs(far) > 1e150:
+                raise ValueError(
+                    "This loss keeps falling however far the score moves, so a leaf has no best "
+                    "value. Check the sign of gradient(), or give the loss a leaf_value() method."
+                )
+        for _ in range(55):  # each halving wins one of a float's 53 binary digits
+            middle = (near + far) / 2
+            near, far = (middle, far) if slope(middle) * downhill < 0 else (near, middle)
+        return float(far)
+
+    def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
+        """The loss to use in a round that starts from these scores."""
+        return self
+
+
+class SmoothLoss(Loss):
+    """A loss with curvature, whose leaves take one Newton step: -Σ gradient / Σ hessian."""
+
+    # What each method multiplies the hessian by. Only K classes need this.
+    caution = {"gradient": 1.0, "newton": 1.0}
+
+    def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's gradient and hessian, together because they share their work."""
+        raise NotImplementedError
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self.derivatives(y, score)[0]
+
+    def hessian(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """How fast each row's gradient changes with its score."""
+        return self.derivatives(y, score)[1]
+
+    def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
+        g, h = (np.average(part, axis=0, weights=weight) for part in self.derivatives(y, score))
+        return np.vectorize(leaf_value)(g, h * self.caution["gradient"], 0.0)[()]
+
+
+@dataclass(frozen=True)
+class SquaredError(SmoothLoss):
+    """½(y - F)². The ½ cancels on differentiating, so minus the gradient is exactly y - F."""
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return (y - score) ** 2 / 2
+
+    def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return score - y, np.ones(np.shape(score - y))
+
+    def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
+        return float(np.average(y, weights=weight))
+
+
+@dataclass(frozen=True)
+class Quantile(Loss):
+    """Guessing too low costs `alpha` a unit, and too high 1 - `alpha`."""
+
+    alpha: float = 0.9
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self.gradient(y, score) * (score - y)
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return np.where(y >= score, -self.alpha, 1 - self.alpha)
+
+    def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
+        return start_quantile(y, self.alpha, weight)
+
+    def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
+        return low_quantile(y - score, self.alpha, weight)
+
+
+@dataclass(frozen=True)
+class AbsoluteError(Quantile):
+    """|y - F|: twice the loss of the quantile ½, so starts and leaves are medians."""
+
+    alpha: float = field(default=0.5, init=False, repr=False)
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return 2 * super().gradient(y, score)
+
+
+@dataclass(frozen=True)
+class Huber(Loss):
+    """Squared error for residuals up to `delta`, and absolute error beyond.
+
+    Each round sets `delta` so that a share `alpha` of the residuals lie within it.
+    """
+
+    alpha: float = 0.9
+    delta: float = 1.0
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        clipped = self.gradient(y, score)
+        return clipped * (score - y - clipped / 2)
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return np.clip(score - y, -self.delta, self.delta)
+
+    def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
+        return start_quantile(y, 0.5, weight)
+
+    def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
+        median = low_quantile(y - score, 0.5, weight)
+        return median - float(np.average(self.gradient(y - score, median), weights=weight))
+
+    def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
+        return replace(self, delta=low_quantile(np.abs(y - score), self.alpha, weight))
+
+
+@dataclass(frozen=True)
+class LogLoss(SmoothLoss):
+    """Two classes: -log of the probability given to the true one. Scores are log-odds of y = 1."""
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return np.logaddexp(0, (1 - 2 * y) * score)
+
+    def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        p = sigmoid(score)
+        return p - y, p * (1 - p)
+
+    def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
+        return float(np.log(np.average(y, weights=weight) / np.average(1 - y, weights=weight)))
+
+
+@dataclass(frozen=True)
+class Softmax(SmoothLoss):
+    """K classes: cross-entropy. `y` holds class numbers, and each row has K scores."""
+
+    n_classes: int
+
+    @property
+    def caution(self) -> dict[str, float]:  # type: ignore[override]
+        """K trees step at once, each blind to the others. Friedman and XGBoost each allow for it."""
+        return {"gradient": self.n_classes / (self.n_classes - 1), "newton": 2.0}
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return np.logaddexp.reduce(score, axis=1) - score[np.arange(len(y)), y]
+
+    def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        p = softmax(score)
+        return p - np.eye(self.n_classes)[y], p * (1 - p)
+
+    def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
+        log_counts = np.log(np.bincount(y, weight, self.n_classes))
+        return log_counts - log_counts.mean()

@@ -1,0 +1,225 @@
+"""Find a node's best split: for each column, fill a table of sums and scan it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import prange
+
+from gbt_teach.bins import Bins
+from gbt_teach.compiler import inner, threaded
+from gbt_teach.splits import COUNT, G, H, Rules, beats, first_best, leaf_value, midpoint, scan
+from gbt_teach.tally import occupied_bins, sort, subtract, sum_rows, tally_block, tally_column
+from gbt_teach.workspace import NONE, Growth, Limits, Search, is_open, rows_of
+
+CELLS_WORTH_THREADS = 1000
+
+
+class Job(NamedTuple):
+    """Where a node's sums come from."""
+
+    histogram: int  # the node's, or NONE if it is to be tallied one column at a time
+    count_rows: bool  # fill that histogram from the rows
+    sibling: int  # or it is still the parent's, and this one must be taken from it
+
+
+@inner
+def prepare_sums(
+    bins: Bins, search: Search, limits: Limits, tree: Growth, node: int, parent: int, sibling: int
+) -> Job:
+    """Total a new node, and plan its histogram. With a finished `sibling`, it is just the rest."""
+    span, histogram = tree.spans[node], NONE if parent == NONE else tree.spans[parent]["histogram"]
+    if sibling == NONE:
+        sum_rows(search.pairs, rows_of(tree, node), tree.sums[node])
+        n_rows = tree.nodes[node if parent == NONE else parent]["count"]
+        # A histogram pays only if there are a few rows for each of its bins.
+        if n_rows * len(bins.codes) > 2 * len(bins.lowest):
+            span["histogram"] = free_histogram(limits, tree, histogram)
+        job = Job(span["histogram"], span["histogram"] != NONE, NONE)
+    else:
+        for part in range(tree.sums.shape[1]):
+            tree.sums[node, part] = tree.sums[parent, part] - tree.sums[sibling, part]
+        if tree.spans[sibling]["histogram"] != NONE:
+            span["histogram"] = histogram
+        to_subtract = NONE if histogram == NONE else tree.spans[sibling]["histogram"]
+        job = Job(span["histogram"], False, to_subtract)
+    if job.histogram != NONE:
+        tree.histogram_owners[job.histogram] = node
+    return job
+
+
+@inner
+def free_histogram(limits: Limits, tree: Growth, reserved: int) -> int:
+    """A histogram that no future child will subtract from, or NONE."""
+    for histogram, owner in enumerate(tree.histogram_owners):
+        if histogram != reserved and (
+            owner == NONE
+            or not is_open(tree, owner)
+            or tree.spans[owner]["depth"] + 1 == limits.max_depth
+        ):
+            return histogram
+    return NONE
+
+
+@inner
+def find_split(
+    bins: Bins,
+    search: Search,
+    rules: Rules,
+    limits: Limits,
+    tree: Growth,
+    node: int,
+    parent: int,
+    sibling: int,
+) -> None:
+    """Store in a new leaf the best split that it could take, if there is one."""
+    job = prepare_sums(bins, search, limits, tree, node, parent, sibling)
+    rows, total = rows_of(tree, node), tree.sums[node]
+    hopeless = len(rows) < 2 * rules.min_samples_leaf or is_pure(search.pairs, rows, rules)
+    tree.untried[:] = not hopeless
+    more = not hopeless or job.count_rows  # its sibling needs the histogram even so
+    while more:  # once, unless `max_features` drew only columns that cannot be cut
+        more = draw_columns(tree, limits.max_features, search.wanted)
+        if limits.threaded and len(rows) * limits.max_features > CELLS_WORTH_THREADS:
+            search_on_threads(bins, search, rules, job, rows, total)
+        else:
+            for block in range(len(search.tables)):
+                search_block(block, bins, search, rules, job, rows, total)
+        if keep_best(bins, search, rules, limits, tree, node):
+            break
+        job = Job(job.histogram, False, NONE)
+
+
+@threaded
+def search_on_threads(
+    bins: Bins, search: Search, rules: Rules, job: Job, rows: np.ndarray, total: np.ndarray
+) -> None:
+    """No two threads share a column, so every sum is added in the same order as on one."""
+    for block in prange(len(search.tables)):
+        search_block(np.int64(block), bins, search, rules, job, rows, total)
+
+
+@inner
+def search_block(
+    block: int,
+    bins: Bins,
+    search: Search,
+    rules: Rules,
+    job: Job,
+    rows: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    """Find the best cut of each wanted column in one block."""
+    first, stop = bins.first_column[block], bins.first_column[block + 1]
+    if job.count_rows:
+        tally_block(bins, block, search.pairs, rows, total, search.histograms[job.histogram])
+    elif job.sibling != NONE:
+        low, high = bins.first_slot[first], bins.first_slot[stop]
+        subtract(
+            search.histograms[job.histogram][low:high], search.histograms[job.sibling][low:high]
+        )
+
+    for column in range(first, stop):
+        search.best_gains[column] = -np.inf
+        if not search.wanted[column]:
+            continue
+        low, high = bins.first_slot[column], bins.first_slot[column + 1]
+        if job.histogram == NONE:
+            table = search.tables[block][: high - low]
+            tally_column(bins.codes[column], search.pairs, rows, table)
+        else:
+            table = search.histograms[job.histogram][low:high]
+        n_occupied = occupied_bins(table, bins.codes[column], rows, search.orders[block])
+        order, gains = search.orders[block][:n_occupied], search.gains[block][:n_occupied]
+
+        # Numbers have one order. Categories are put in order of leaf value, for each class in turn.
+        n_orders = len(total) - 2 if bins.categorical[column] else 1
+        for output in range(G, G + n_orders * (n_occupied > 0)):
+            if bins.categorical[column]:
+                sort(order, table, output)
+            for side in range(2 if table[-1, COUNT] > 0 else 1):
+                scan(table, order, total, side == 1, rules, gains)
+                cut = first_best(gains, total[H], rules)
+                if beats(gains[cut], search.best_gains[column], total[H], rules):
+                    search.best_gains[column] = gains[cut]
+                    record_cut(bins, search, column, table, order, cut, side == 1, total)
+
+        if job.histogram == NONE:
+            for part in range(len(total)):
+                table[-1, part] = 0.0
+                for code in order:
+                    table[code, part] = 0.0
+
+
+@inner
+def record_cut(
+    bins: Bins,
+    search: Search,
+    column: int,
+    table: np.ndarray,
+    order: np.ndarray,
+    cut: int,
+    missing_left: bool,
+    total: np.ndarray,
+) -> None:
+    """Put a cut of the table in terms of the column's own values."""
+    if table[-1, COUNT] == 0:  # nothing to learn from: missing values will follow the crowd
+        left_h = 0.0
+        for code in order[: cut + 1]:
+            left_h += table[code, H]
+        missing_left = left_h > total[H] * (0.5 + 1e-12)
+    best, slot = search.best_cuts[column], bins.first_slot[column]
+    best["missing_left"], best["last_bin"] = missing_left, order[cut]
+    if bins.categorical[column]:
+        best["threshold"] = np.nan
+        search.left_categories[column][:] = missing_left  # for categories not in this node
+        for place in range(len(order)):
+            search.left_categories[column, int(bins.lowest[slot + order[place]])] = place <= cut
+    else:
+        above = bins.lowest[slot + order[cut + 1]] if cut + 1 < len(order) else np.inf
+        best["threshold"] = midpoint(bins.highest[slot + order[cut]], above)
+
+
+@inner
+def keep_best(
+    bins: Bins, search: Search, rules: Rules, limits: Limits, tree: Growth, node: int
+) -> bool:
+    """Store the best column's cut in the node. Returns False if no column could be cut."""
+    h = tree.sums[node, H]
+    column = first_best(search.best_gains, h, rules)
+    gain, cut, split = search.best_gains[column], search.best_cuts[column], tree.nodes[node]
+    if gain > -np.inf and (beats(gain, 0.0, h, rules) or not limits.needs_gain):
+        split["gain"], split["column"] = max(gain, 0.0), column
+        split["threshold"], split["missing_left"] = cut["threshold"], cut["missing_left"]
+        split["categorical"] = bins.categorical[column]
+        tree.spans[node]["last_bin"] = cut["last_bin"]
+        for category in range(tree.left_categories.shape[1]):
+            tree.left_categories[node, category] = search.left_categories[column, category]
+    return gain > -np.inf
+
+
+@inner
+def is_pure(pairs: np.ndarray, rows: np.ndarray, rules: Rules) -> bool:
+    """Do all the rows want the same value? Then no split can help."""
+    for output in range(G, pairs.shape[1]):
+        first = leaf_value(pairs[rows[0], output], pairs[rows[0], H], 0.0)
+        for row in rows:
+            if abs(leaf_value(pairs[row, output], pairs[row, H], 0.0) - first) > rules.noise:
+                return False
+    return True
+
+
+@inner
+def draw_columns(tree: Growth, how_many: int, wanted: np.ndarray) -> bool:
+    """Mark as wanted a random few of the untried columns, and say whether any are left."""
+    remaining = 0
+    for untried in tree.untried:
+        remaining += untried
+    more = remaining > how_many
+    for column in range(len(wanted)):
+        wanted[column] = tree.untried[column]
+        if more and tree.untried[column]:
+            tree.random_state[0] = tree.random_state[0] * 48271 % 2147483647  # Park and Miller's
+            wanted[column] = tree.random_state[0] * remaining < how_many * 2147483647
+            how_many, remaining = how_many - wanted[column], remaining - 1
+        tree.untried[column] &= not wanted[column]
+    return more

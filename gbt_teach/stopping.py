@@ -1,0 +1,76 @@
+"""The three reasons to stop before the last round: held-out loss, no change, and blowing up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gbt_teach import checks
+from gbt_teach.estimator import Training
+from gbt_teach.losses import Loss
+from gbt_teach.tree import Tree, as_floats
+from gbt_teach.tree_sum import constant_score, look_up
+
+LARGEST_STEP = 1e200
+
+
+def changes_nothing(trees: Sequence[Tree], learning_rate: float, resolution: float) -> bool:
+    """Is every step of a round smaller than the `resolution` of the scores?"""
+    largest = learning_rate * float(max(np.fmax.reduce(np.abs(tree.value)) for tree in trees))
+    if not largest < LARGEST_STEP:
+        raise ValueError(
+            f"The scores blew up: with learning_rate={learning_rate} each round overshoots by "
+            "more than the last. Use a smaller learning_rate; 0.1 is usual."
+        )
+    return largest <= resolution
+
+
+class EarlyStopping:
+    """Follows the loss on held-out rows, if there are any, and remembers the best round."""
+
+    def __init__(
+        self, eval_set: Any, data: Training, loss: Loss, start: Any, patience: int | None
+    ) -> None:
+        self.loss, self.patience, self.best_round = loss, patience, 0
+        self.losses: list[float] = []
+        if eval_set is None:
+            if patience is not None:
+                raise ValueError(
+                    "early_stopping_rounds needs held-out rows to watch. Call "
+                    "fit(X, y, eval_set=(X_held_out, y_held_out)), or leave it out."
+                )
+            return
+        if isinstance(eval_set, list) and len(eval_set) == 1:  # as XGBoost writes it
+            eval_set = eval_set[0]
+        is_pair = isinstance(eval_set, tuple | list) and len(eval_set) == 2
+        if not is_pair or all(isinstance(part, tuple) for part in eval_set):
+            raise TypeError("eval_set must be one pair: eval_set=(X_held_out, y_held_out).")
+        try:
+            self.numbers = as_floats(data.features.encode(eval_set[0]))
+            if data.classes is None:
+                self.y = checks.numeric_target(eval_set[1], len(self.numbers))
+            else:
+                self.y = checks.known_class_codes(eval_set[1], data.classes, len(self.numbers))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"In eval_set: {error}") from None
+        self.score = constant_score(start, len(self.y))
+        self.losses.append(float(loss.loss(self.y, self.score).mean()))
+
+    def says_stop(self, trees: Sequence[Tree], learning_rate: float) -> bool:
+        """Add a round. Have `patience` rounds now passed without a new lowest loss?"""
+        if not self.losses:
+            return False
+        self.score += learning_rate * look_up(trees, self.numbers)[1]
+        self.losses.append(float(self.loss.loss(self.y, self.score).mean()))
+        newest = len(self.losses) - 1
+        if self.losses[newest] < self.losses[self.best_round]:
+            self.best_round = newest
+        return self.patience is not None and newest - self.best_round >= self.patience
+
+    @property
+    def rounds_to_keep(self) -> int | None:
+        return None if self.patience is None else self.best_round
+
+    @property
+    def history(self) -> np.ndarray | None:
+        return np.array(self.losses) if self.losses else None

@@ -1,0 +1,90 @@
+"""What many trees say together: their summed answers, and which columns they rely on."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from gbt_teach.compiler import compiled
+from gbt_teach.threads import in_parallel
+from gbt_teach.tree import NODE, Tree, as_floats, fixed, walk
+
+
+def gain_shares(trees: Iterable[Tree], n_columns: int) -> np.ndarray:
+    """Each column's share of the gain of all the trees' splits; zeros if nothing was gained."""
+    gains = np.zeros(n_columns)
+    for tree in trees:
+        gains += np.bincount(tree.nodes["column"], tree.gain, n_columns)
+    return gains / (gains.sum() or 1.0)
+
+
+class TreeSum:
+    """Many trees packed end to end, so that one compiled call can add up all their answers.
+
+    Tree i adds `values[i][leaf]`, one number or several, to the score from column `outputs[i]` on.
+    """
+
+    def __init__(
+        self, trees: Sequence[Tree], values: Sequence[np.ndarray], outputs: Sequence[int]
+    ) -> None:
+        self.parts = trees and (
+            fixed(np.frombuffer(b"".join(tree.nodes.tobytes() for tree in trees), NODE)),
+            fixed(np.concatenate([tree.left_categories for tree in trees])),
+            np.concatenate(values).reshape(sum(map(len, values)), -1),
+            np.cumsum([0, *(len(tree.nodes) for tree in trees)]),
+            np.array([tree.depth for tree in trees]),
+            np.array(outputs),
+        )
+
+    def add_to(self, scores: np.ndarray, numbers: np.ndarray) -> None:
+        """Add every tree's answer for each row of `numbers` to `scores`, of shape (rows, outputs)."""
+        if not self.parts:
+            return
+        size = max(256, 1_000_000 // len(self.parts[-1]))
+
+        def add_chunk(start: int) -> None:
+            X, at = as_floats(numbers[start : start + size]), np.empty(128, np.uint32)
+            add_trees(*self.parts, X, scores[start : start + size], at)
+
+        if len(numbers) <= size:
+            add_chunk(0)
+        else:
+            list(in_parallel(add_chunk, range(0, len(numbers), size)))
+
+
+@compiled
+def add_trees(
+    nodes: np.ndarray,
+    left_categories: np.ndarray,
+    values: np.ndarray,
+    roots: np.ndarray,
+    depths: np.ndarray,
+    outputs: np.ndarray,
+    X: np.ndarray,
+    scores: np.ndarray,
+    at: np.ndarray,
+) -> None:
+    for start in range(0, len(X), len(at)):  # a few rows at a time stay in the cache
+        batch, totals = X[start : start + len(at)], scores[start : start + len(at)]
+        for tree in range(len(depths)):
+            root, leaves = roots[tree], at[: len(batch)]
+            walk(nodes[root:], left_categories[root:], depths[tree], batch, leaves)
+            for part in range(values.shape[1]):
+                total, value = totals[:, outputs[tree] + part], values[root:, part]
+                for row in range(len(batch)):
+                    total[row] += value[leaves[row]]
+
+
+def constant_score(start: float | np.ndarray, n_rows: int) -> np.ndarray:
+    """The same start for every row: shape (rows,), or (rows, K) for K classes."""
+    score = np.empty((n_rows, len(start)) if isinstance(start, np.ndarray) else n_rows)
+    score[:] = start
+    return score
+
+
+def look_up(trees: Sequence[Tree], numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's leaf and its value in one round's trees: shape (rows,), or (rows, K)."""
+    leaves = [tree.find_leaves(numbers) for tree in trees]
+    values = [tree.value[leaf] for tree, leaf in zip(trees, leaves, strict=True)]
+    if len(trees) == 1:
+        return leaves[0], values[0]
+    return np.column_stack(leaves), np.column_stack(values)

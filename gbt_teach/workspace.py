@@ -1,0 +1,150 @@
+"""The arrays that a tree is grown in. They are made once a fit, so that no loop has to allocate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gbt_teach.bins import Bins
+from gbt_teach.compiler import compiled, inlined, inner
+from gbt_teach.splits import G, H
+from gbt_teach.tree import NODE
+
+NONE = -1
+HISTOGRAM_BYTES = 128_000_000
+
+# What a node needs only while the tree grows. Its rows are rows[start:stop].
+SPAN = np.dtype([(name, np.int64) for name in ("start", "stop", "depth", "histogram", "last_bin")])
+CUT = np.dtype([("threshold", float), ("last_bin", np.int64), ("missing_left", bool)], align=True)
+
+
+class Limits(NamedTuple):
+    """How far a tree may grow."""
+
+    max_depth: int
+    max_nodes: int
+    max_features: int
+    needs_gain: bool  # as in XGBoost; scikit-learn takes a split that gains nothing, in hope
+    threaded: bool
+
+
+class Growth(NamedTuple):
+    """A tree in the making. An open leaf holds the split that it would take; others, gain -1."""
+
+    nodes: np.ndarray
+    spans: np.ndarray
+    sums: np.ndarray  # [node]: H, G and count
+    left_categories: np.ndarray  # [node, category]
+    rows: np.ndarray  # grouped by leaf
+    spare_rows: np.ndarray
+    histogram_owners: np.ndarray  # [histogram]: the node whose sums it holds
+    untried: np.ndarray  # [column]
+    random_state: np.ndarray
+
+
+class Search(NamedTuple):
+    """What the search for one node's split works in. Each block of columns has its own part."""
+
+    pairs: np.ndarray  # [row]: its h and g
+    histograms: np.ndarray  # [histogram, slot]: sums that are kept, so that a child can subtract
+    tables: np.ndarray  # [block, bin]: sums of one column, all zero between uses
+    orders: np.ndarray  # [block, cut]
+    gains: np.ndarray  # [block, cut]
+    wanted: np.ndarray  # [column]: is it to be tried?
+    best_gains: np.ndarray  # [column]
+    best_cuts: np.ndarray  # [column]
+    left_categories: np.ndarray  # [column, category]
+
+
+def make_workspace(
+    bins: Bins, limits: Limits, n_outputs: int, n_categories: int
+) -> tuple[Search, Growth]:
+    (n_columns, n_rows), n_nodes = bins.codes.shape, limits.max_nodes
+    n_slots, bins_by_column = len(bins.lowest), np.diff(bins.first_slot)
+    by_block = (len(bins.first_column) - 1, int(bins_by_column.max()) + 16)  # 16: a cache line
+    n_histograms = 0
+    # A histogram covers every column, which is wasted on a node that looks at only a few.
+    if bins.list_starts.size and n_outputs == 1 and 4 * limits.max_features > n_columns:
+        n_histograms = min(n_nodes, 1000, HISTOGRAM_BYTES // (24 * n_slots))
+    search = Search(
+        pairs=np.empty((n_rows, 1 + n_outputs)),
+        histograms=np.empty((n_histograms, n_slots, 2 + n_outputs)),
+        tables=np.zeros((*by_block, 2 + n_outputs)),
+        orders=np.empty(by_block, np.uint32),
+        gains=np.empty(by_block),
+        wanted=np.ones(n_columns, bool),
+        best_gains=np.empty(n_columns),
+        best_cuts=np.zeros(n_columns, CUT),
+        left_categories=np.zeros((n_columns, n_categories), bool),
+    )
+    growth = Growth(
+        nodes=np.zeros(n_nodes, NODE),
+        spans=np.zeros(n_nodes, SPAN),
+        sums=np.empty((n_nodes, 2 + n_outputs)),
+        left_categories=np.zeros((n_nodes, n_categories), bool),
+        rows=np.empty(n_rows, np.uint32),
+        spare_rows=np.empty(n_rows, np.uint32),
+        histogram_owners=np.empty(n_histograms, np.int64),
+        untried=np.empty(n_columns, bool),
+        random_state=np.empty(1, np.int64),
+    )
+    return search, growth
+
+
+@compiled
+def plant(tree: Growth, pairs: np.ndarray, rows: np.ndarray, seed: int) -> tuple[float, float]:
+    """Start a tree with one leaf. Returns Σh and Σ|g|, the sizes that rounding error scales with."""
+    h = size = 0.0
+    for place, row in enumerate(rows):
+        tree.rows[place] = row
+        h += pairs[row, H]
+        for output in range(G, pairs.shape[1]):
+            size += abs(pairs[row, output])
+    add_leaf(tree, 0, 0, len(rows), 0)
+    tree.histogram_owners[:] = NONE
+    tree.random_state[0] = (seed % 2**31 * 1103515245 + 12345) % 2147483646 + 1  # never 0
+    return h, size
+
+
+@inner
+def add_leaf(tree: Growth, node: int, start: int, stop: int, depth: int) -> None:
+    leaf, span = tree.nodes[node], tree.spans[node]
+    leaf["left"], leaf["count"], leaf["gain"] = node, stop - start, -1.0
+    span["start"], span["stop"], span["depth"], span["histogram"] = start, stop, depth, NONE
+
+
+@inlined
+def rows_of(tree: Growth, node: int) -> np.ndarray:
+    return tree.rows[tree.spans[node]["start"] : tree.spans[node]["stop"]]
+
+
+@inner
+def is_open(tree: Growth, node: int) -> bool:
+    """Is this a leaf that has a split to offer?"""
+    return tree.nodes[node]["left"] == node and tree.nodes[node]["gain"] >= 0
+
+
+@inner
+def partition(bins: Bins, tree: Growth, node: int) -> int:
+    """Move the rows that answer yes to the front of the node's rows, and say how many there are."""
+    split, rows, spare_rows = tree.nodes[node], rows_of(tree, node), tree.spare_rows
+    column, last_bin = split["column"], tree.spans[node]["last_bin"]
+    codes, first_slot = bins.codes[column], bins.first_slot[column]
+    missing = bins.first_slot[column + 1] - first_slot - 1
+    categorical, missing_left = split["categorical"], split["missing_left"]
+    n_left = n_right = np.uint64(0)
+    for row in rows:
+        code = codes[row]
+        if code == missing:
+            left = missing_left
+        elif categorical:
+            left = tree.left_categories[node, int(bins.lowest[first_slot + code])]
+        else:
+            left = code <= last_bin
+        # Writing to both sides and keeping one is quicker than an `if` that cannot be predicted.
+        rows[n_left] = spare_rows[n_right] = row
+        n_left += np.uint64(left)
+        n_right += np.uint64(not left)
+    right_rows = rows[n_left:]
+    for place in range(len(right_rows)):
+        right_rows[place] = spare_rows[place]
+    return np.int64(n_left)
