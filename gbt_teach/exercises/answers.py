@@ -1,0 +1,96 @@
+"""Compare and describe answers, whichever container the learner chose for them."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+LONGEST_SHOWN = 12
+LONGEST_ITERATOR = 10_000  # so that a generator which never ends cannot hang the check
+
+
+def plain(value: Any) -> Any:
+    """A copy in plain Python: arrays, Series, tuples and generators all become lists."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_numpy()
+    if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    return value
+
+
+def settled(answer: Any) -> Any:
+    """The answer, with a generator run to its end."""
+    return list(islice(answer, LONGEST_ITERATOR)) if isinstance(answer, Iterator) else answer
+
+
+def same(actual: Any, expected: Any, tolerance: float) -> bool:
+    """Whether the two hold the same values in the same arrangement."""
+    if isinstance(actual, pd.Series) and isinstance(expected, Mapping):
+        actual = actual.to_dict()
+    if isinstance(expected, pd.Series) and isinstance(actual, Mapping):
+        expected = expected.to_dict()
+    return _same(plain(actual), plain(expected), tolerance)
+
+
+def _same(actual: Any, expected: Any, tolerance: float) -> bool:
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        return actual.keys() == expected.keys() and all(
+            _same(actual[key], expected[key], tolerance) for key in expected
+        )
+    if isinstance(actual, list) and isinstance(expected, list):
+        return len(actual) == len(expected) and all(
+            _same(*pair, tolerance) for pair in zip(actual, expected, strict=True)
+        )
+    if actual is expected:
+        return True
+    if isinstance(actual, Real) and isinstance(expected, Real):
+        a, b = float(actual), float(expected)
+        if np.isfinite(b):
+            return abs(a - b) <= tolerance * max(1.0, abs(b))
+        return a == b or (np.isnan(a) and np.isnan(b))
+    return type(actual) is type(expected) and actual == expected
+
+
+def form(value: Any) -> str:
+    """The kind and shape of a value, in words: "one number", "6 values"."""
+    value = plain(value)
+    if isinstance(value, Real):
+        return "one number"
+    if not isinstance(value, list):
+        return "None" if value is None else f"a value of type {type(value).__name__}"
+    shape = np.array(value, dtype=object).shape
+    if len(shape) > 1:
+        return f"an array of shape {shape}"
+    return "a sequence of 1 value" if len(value) == 1 else f"{len(value)} values"
+
+
+def show(value: Any, levels: int = 6) -> str:
+    """Short text that is the same on every machine: rounded, and free of addresses."""
+    if isinstance(value, pd.DataFrame):
+        value = dict(value.items())
+    if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
+        value = value.tolist()
+    if isinstance(value, Mapping | list | tuple | range):
+        if levels == 0:
+            return "…"
+        keys = list(islice(value, LONGEST_SHOWN))
+        if isinstance(value, Mapping):
+            items, ends = [f"{show(key)}: {show(value[key], levels - 1)}" for key in keys], "{}"
+        else:
+            items = [show(item, levels - 1) for item in keys]
+            ends = "()" if isinstance(value, tuple) else "[]"
+        if len(value) > LONGEST_SHOWN:
+            items.append(f"… {len(value) - LONGEST_SHOWN} more")
+        return ends[0] + ", ".join(items) + ends[1]
+    if isinstance(value, float):
+        return f"{round(value, 10) + 0.0:.7g}"  # adding 0.0 turns -0 into 0
+    if value is None or isinstance(value, int | str):
+        return repr(value)
+    return f"<{getattr(value, '__name__', type(value).__name__)}>"

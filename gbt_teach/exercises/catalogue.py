@@ -1,0 +1,142 @@
+"""What an exercise is, and how one is found. Each `lesson_NN.py` here declares its own."""
+
+import ast
+import difflib
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+Function = Callable[..., Any]
+Arguments = tuple[Any, ...]
+
+SIZES = (2, 3, 4, 5, 6, 8, 12, 20, 30)
+INPUTS_OF_EACH_SIZE = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exercise:
+    """One function or class for the learner to write, and all it takes to mark it."""
+
+    solution: Function
+    """The worked solution. Its name, signature and docstring are the exercise's."""
+    example: Callable[[], Arguments]
+    """Gives the arguments of the lesson's own example."""
+    inputs: Callable[[np.random.Generator, int], Arguments]
+    """`inputs(rng, n)` gives fresh arguments with about `n` rows."""
+    hints: Sequence[str]
+    """Markdown, from a nudge to nearly the answer."""
+    reasoning: str
+    """Markdown: why the solution is right."""
+    mistakes: Mapping[str, Function]
+    """Each message, with a wrong version that deserves it."""
+    reference: Function | None = None
+    """The right answer by the package's own code, if the package has such a piece."""
+    judge: Callable[..., str | None] | None = None
+    """Where many answers are right, `judge(answer, *arguments)` gives a complaint or None."""
+    use: Function | None = None
+    """`use(function, *arguments)` gives the answer, where a plain call does not (a class)."""
+    answer_is: str = ""
+    """Tells the learner what `use` gives."""
+    tolerance: float = 1e-6
+
+    @property
+    def name(self) -> str:
+        return self.solution.__name__
+
+    @property
+    def lesson(self) -> str:
+        """The lesson's two digits."""
+        return self.solution.__module__[-2:]
+
+    @property
+    def argument_names(self) -> list[str]:
+        names = list(inspect.signature(self.use or self.solution).parameters)
+        return names[1:] if self.use else names
+
+    def cases(self) -> list[Arguments]:
+        """Generated inputs from small to large, then the example. The same on every run."""
+        rng = np.random.default_rng(0)
+        generated = [self.inputs(rng, n) for n in SIZES for _ in range(INPUTS_OF_EACH_SIZE)]
+        return [*generated, self.example()]
+
+    def answer(self, function: Function, arguments: Arguments) -> Any:
+        return self.use(function, *arguments) if self.use else function(*arguments)
+
+    def right_answer(self, arguments: Arguments) -> Any:
+        if self.reference:
+            return self.reference(*arguments)
+        return self.answer(self.solution, arguments)
+
+    def source(self, *, stub: bool = False) -> str:
+        """The solution as a learner would type it, or with `...` for each function's body."""
+        lines = inspect.getsource(self.solution).splitlines()
+        top: Any = ast.parse("\n".join(lines)).body[0]
+        functions = [node for node in ast.walk(top) if isinstance(node, ast.FunctionDef)]
+        if stub:
+            outermost = top.body if isinstance(top, ast.ClassDef) else [top]
+            functions = [node for node in functions if node in outermost]
+        # Edit the text, last function first, because ast.unparse would drop the comments.
+        for node in sorted(functions, key=lambda node: -node.lineno):
+            indent, first = " " * node.col_offset, node.body[0]
+            if stub and node.name != "__init__":
+                kept = (first.end_lineno or 0) if ast.get_docstring(node) else first.lineno - 1
+                lines[kept : node.end_lineno] = [f"{indent}    ..."]
+            for parameter in ast.walk(node.args):
+                if isinstance(parameter, ast.arg):
+                    parameter.annotation = None
+            header_end = first.lineno - 1
+            while not lines[header_end - 1].strip() or lines[header_end - 1].strip()[0] == "#":
+                header_end -= 1
+            header = f"{indent}def {node.name}({ast.unparse(node.args)}):"
+            lines[node.lineno - 1 : header_end] = [header]
+        return "\n".join(lines[top.lineno - 1 :])  # from below the decorator
+
+
+_declared: dict[str, Exercise] = {}
+
+
+def exercise(**fields: Any) -> Callable[[Function], Function]:
+    """Declare the decorated solution as an exercise with these `Exercise` fields.
+
+    The solution stays a plain function, so later solutions and notebooks can import it.
+    """
+
+    def declare(solution: Function) -> Function:
+        new = Exercise(solution=solution, **fields)
+        old = _declared.get(new.name, new)
+        if old.lesson != new.lesson:
+            raise ValueError(f"Lesson {old.lesson} already has an exercise called {new.name}.")
+        _declared[new.name] = new
+        return solution
+
+    return declare
+
+
+def exercises() -> Iterator[Exercise]:
+    """Every exercise in course order. A lesson's file is imported only when it is reached."""
+    package = importlib.import_module("gbt_teach.exercises")
+    for name in sorted(module.name for module in pkgutil.iter_modules(package.__path__)):
+        if name.startswith("lesson_"):
+            importlib.import_module(f"{package.__name__}.{name}")
+            yield from [each for each in _declared.values() if each.lesson == name[-2:]]
+
+
+def before(later: Exercise) -> Iterator[Exercise]:
+    """The exercises that this one may build on."""
+    return takewhile(lambda each: each.name != later.name, exercises())
+
+
+def find(name: str) -> Exercise:
+    """The exercise of this name, or a ValueError that suggests the nearest."""
+    for each in exercises():
+        if each.name == name:
+            return each
+    nearest = difflib.get_close_matches(name, _declared, n=1)
+    advice = f"Did you mean `{nearest[0]}`?" if nearest else "Keep the name that the lesson gives."
+    raise ValueError(f"No exercise is called `{name}`. {advice}")

@@ -1,0 +1,214 @@
+"""The checker, met as a learner meets it: with code typed into a notebook."""
+
+import linecache
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gbt_teach.exercises import check, hint, solution, yours_or_ours
+from gbt_teach.exercises.answers import same, show
+from gbt_teach.exercises.catalogue import Exercise, exercise, find
+from gbt_teach.exercises.checker import mark
+
+
+def cell(source, **variables):
+    """Run a cell as IPython does, and return the last thing that it defines."""
+    name = f"<cell {hash(source)}>"
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    notebook = {"np": np, "pd": pd, **variables}
+    exec(compile(source, name, "exec"), notebook)
+    return list(notebook.values())[-1]
+
+
+def residuals_with(*lines, **variables):
+    return cell("\n    ".join(["def residuals(y, prediction):", *lines]), **variables)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "y - prediction",
+        "list(y - prediction)",
+        "pd.Series(y - prediction, index=-np.arange(len(y)))",
+        "(a - b for a, b in zip(y, prediction))",
+        "(y - prediction).astype('float32')",
+    ],
+)
+def test_any_container_passes(answer):
+    assert check(residuals_with(f"return {answer}")).passed
+
+
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        (["pass"], "not attempted yet"),
+        (["return ..."], "not attempted yet"),
+        (["y - prediction"], "gave back None"),
+        (["print(y - prediction)"], "It prints, but"),
+        (["prediction -= y", "return -prediction"], "changes its argument `prediction`"),
+        (["return (y - prediction)[:, None]"], "2 values, not an array of shape (2, 1)"),
+        (["return (y - prediction).sum()"], "2 values, not one number"),
+        (["return [str(r) for r in y - prediction]"], "differs from the expected"),
+        (["return residuals(y, prediction)"], "calls itself without end"),
+        (["r = np.zeros_like(y)", "r[:] = y - prediction", "return r"], "holds integers"),
+        (["r = y - prediction", "return r[len(r)]"], "line 3: return r[len(r)]"),
+        (["return np.concatenate(y, prediction)"], "line 2: return np.concatenate"),
+        (["return np.full(len(y), np.nan)"], "[nan, nan]"),
+        (["while True:", "    yield 1"], "not 10000 values"),
+    ],
+)
+def test_a_slip_is_explained(lines, advice, capsys):
+    result = check(residuals_with(*lines))
+    assert not result.passed
+    assert advice in result.message
+    assert capsys.readouterr().out == ""
+
+
+def test_an_unknown_fault_shows_the_smallest_failing_input():
+    result = check(residuals_with("return y - prediction + (len(y) >= 4)"))
+    y, prediction = next(case for case in find("residuals").cases() if len(case[0]) == 4)
+    assert dict(result.evidence) == {
+        "y": show(y),
+        "prediction": show(prediction),
+        "expected": show(y - prediction),
+        "yours": show(y - prediction + 1),
+    }
+
+
+def test_a_variable_from_the_notebook_is_pointed_out():
+    takings = find("residuals").example()[0]
+    result = check(residuals_with("return takings - prediction", takings=takings))
+    assert "reads `takings` from the notebook" in result.message
+    assert "works on the lesson's example" in result.message
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("def residual(y, prediction): return y - prediction", "Did you mean `residuals`?"),
+        ("f = lambda y, prediction: y - prediction", "No exercise is called `<lambda>`"),
+        ("def residuals(y): return y", "called as `residuals(y, prediction)`"),
+        ("def residuals(prediction, y): return y - prediction", "in that order"),
+        ("residuals = np.zeros(3)", "run your `def` cell again"),
+        ("name = 'residuals'", "no quotes"),
+    ],
+)
+def test_a_wrong_name_or_signature_is_explained(source, advice):
+    result = check(cell(source))
+    assert not result.passed
+    assert advice in result.message
+
+
+@pytest.mark.parametrize("body", ["...", "return 0.0"])
+def test_the_fault_is_traced_to_an_earlier_exercise(body):
+    earlier = f"def split_error(x, residuals, threshold): {body}\n"
+    result = check(cell(earlier + find("best_split").source()))
+    assert "relies on your `split_error`" in result.message
+
+
+def test_a_function_from_another_notebook_can_be_borrowed_as_advised():
+    source = find("predict_booster").source()
+    advice = "from gbt_teach.exercises.lesson_03 import predict_tree"
+    assert advice in check(cell(source)).message
+    assert check(cell(f"{advice}\n{source}")).passed
+
+
+def test_a_mistake_is_named_however_it_is_written():
+    source = """
+def best_split(x, residuals):
+    scores = {}
+    values = sorted(set(x))
+    for low, high in reversed(list(zip(values, values[1:]))):
+        scores[(low + high) / 2] = (residuals[x <= low].var() + residuals[x > low].var()) / 2
+    return min(scores, key=scores.get)
+"""
+    assert "Weight each by its share" in check(cell(source)).message
+
+
+def test_yours_is_used_only_once_it_passes(capsys):
+    right, wrong = residuals_with("return y - prediction"), residuals_with("return y")
+    assert yours_or_ours(right) is right
+    assert "Using your residuals" in capsys.readouterr().out
+    assert yours_or_ours(wrong) is find("residuals").solution
+    assert "Using the course's residuals" in capsys.readouterr().out
+
+
+def test_a_learners_text_stays_text():
+    page = check(residuals_with("print('<i>')", "raise ValueError('<script>')"))._repr_html_()
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert "<i>" not in page
+
+
+def test_hints_lead_to_the_solution():
+    assert 'hint("residuals", 2)' in repr(hint("residuals"))
+    assert 'solution("residuals")' in repr(hint(residuals_with("..."), 2))
+    assert "def residuals(y, prediction):" in solution("residuals")._repr_markdown_()
+    with pytest.raises(ValueError, match="hints 1 to 2"):
+        hint("residuals", 3)
+    with pytest.raises(ValueError, match="Did you mean `best_split`"):
+        solution("bestsplit")
+    with pytest.raises(TypeError, match="in quotes"):
+        hint(np.zeros(3))
+
+
+def test_two_lessons_cannot_share_a_name():
+    find("residuals")
+    fields = dict.fromkeys(["example", "inputs", "hints", "reasoning", "mistakes"])
+    with pytest.raises(ValueError, match="Lesson 01 already has"):
+        exercise(**fields)(residuals_with("...", __name__="lesson_99"))
+
+
+class Cubic:
+    """A class as an exercise."""
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """Each row's loss."""
+        # A comment that the learner should see.
+        return np.abs(y - score) ** 3
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return 3 * (score - y) * np.abs(y - score)
+
+
+def test_a_class_can_be_an_exercise():
+    cubic = Exercise(
+        solution=Cubic,
+        use=lambda cls, y, score: (cls().loss(y, score), cls().gradient(y, score)),
+        example=lambda: (np.ones(2), np.zeros(2)),
+        inputs=lambda rng, n: (rng.normal(size=n), rng.normal(size=n)),
+        hints=[],
+        reasoning="",
+        mistakes={},
+    )
+    source = cubic.source()
+    assert "def loss(self, y, score):" in source
+    assert "# A comment" in source
+    assert mark(cubic, cell(source)).passed
+    assert "`loss` and `gradient`" in mark(cubic, cell(cubic.source(stub=True))).message
+    assert mark(cubic, cell(source.replace("3 * ", ""))).status == "failed"
+    assert "line 10" in mark(cubic, cell(source.replace("3 * ", "three * "))).message
+
+
+@given(st.lists(st.floats(-1e9, 1e9), min_size=1, max_size=8), st.data())
+def test_answers_are_compared_by_value_and_shape(values, data):
+    array = np.array(values)
+    assert same(pd.Series(values), tuple(values), 1e-6)
+    assert not same(array[:, None], array, 1e-6)
+    place = data.draw(st.integers(0, len(values) - 1))
+    array[place] += 1e-4 * max(1, abs(array[place]))
+    assert not same(array, values, 1e-6)
+
+
+def test_importing_the_checker_is_light():
+    script = (
+        "import sys, gbt_teach.exercises\n"
+        "heavy = ('matplotlib', 'ipywidgets', 'IPython', 'gbt_teach.exercises.lesson_')\n"
+        "print([name for name in sys.modules if name.startswith(heavy)])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
