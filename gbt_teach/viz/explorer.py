@@ -36,7 +36,7 @@ A still figure is a function that returns a `Picture`, which a notebook shows as
 """
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import lru_cache
 from html import escape
 from typing import Any, Self, TypeAlias
@@ -46,6 +46,7 @@ import numpy as np
 
 from gbt_teach.viz import style
 from gbt_teach.viz.picture import Picture
+from gbt_teach.viz.player import Track, player
 
 Control: TypeAlias = widgets.SelectionSlider | widgets.Dropdown
 Options = Iterable[Any] | Mapping[str, Any]  # values, or a label for each value
@@ -99,6 +100,7 @@ class Explorer:
     """Controls, and the picture that `draw` makes of their values, which it gets by name.
 
     `play` names a control that gets back, next and play buttons, a step every `pace` seconds.
+    `recorded` gives, by control, the options that `to_html` keeps; by default, all of `play`'s.
     """
 
     def __init__(
@@ -108,7 +110,9 @@ class Explorer:
         controls: Mapping[str, Control],
         play: str | None = None,
         pace: float = 0.2,
+        recorded: Mapping[str, Container[Any]] | None = None,
     ) -> None:
+        self.play, self.recorded = play, recorded or {}
         self.name, self.draw, self.controls, self.pace = name, draw, dict(controls), pace
         self.view = widgets.HTML(layout={"margin": "0", "width": "100%"})
         self.error = ""
@@ -151,6 +155,23 @@ class Explorer:
                 self._setting = False
             self._redraw()
         return self
+
+    def to_html(self) -> str:
+        """A piece of HTML that steps through recorded frames, with no kernel and no other file."""
+        tracks = []
+        for name, control in self.controls.items():
+            if name == self.play or name in self.recorded:
+                options = [
+                    (label, value)
+                    for label, value in control.options
+                    if name not in self.recorded
+                    or value in self.recorded[name]
+                    or value == control.value
+                ]
+                tracks.append(Track(name, control.description, options, control.value))
+        tracks.sort(key=lambda track: track.name != self.play)
+        with _drawing:
+            return player(lambda moved: self.draw(**self.values | moved), tracks, self.pace)
 
     def __repr__(self) -> str:
         return f"<{self.name} explorer: run this cell to move its controls>"

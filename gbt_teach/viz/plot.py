@@ -69,14 +69,17 @@ class Plot(Canvas):
     ) -> None:
         super().__init__(width, height)
         self.x_limits, self.y_limits, self.log_x, self.log_y = x, y, log_x, log_y
-        self.left, self.top = left, 46 if legend else 28
-        bottom = 6 + 16 * (x_ticks != {}) + 18 * bool(x_label)
-        self.inside = Canvas(width - left - 16, height - self.top - bottom)
+        self.top = 46 if legend else 28
+        inner_height = height - self.top - 6 - 16 * (x_ticks != {}) - 18 * bool(x_label)
+        if y_ticks is None:
+            y_ticks = round_ticks(y, max(int(inner_height // 26), 2), log_y, _is_whole(y))
+            longest = max(y_ticks.values(), key=len, default="")
+            needed = style.text_width(longest, style.SMALL_SIZE) + (24 if y_label else 8)
+            left = max(left, round(needed))
+        self.left, self.inside = left, Canvas(width - left - 16, inner_height)
         self.inset(self.left, self.top, self.inside)
         if x_ticks is None:
             x_ticks = round_ticks(x, max(int(self.inside.width // 50), 2), log_x, _is_whole(x))
-        if y_ticks is None:
-            y_ticks = round_ticks(y, max(int(self.inside.height // 26), 2), log_y, _is_whole(y))
         self.heading(title)
         self._draw_legend(legend or {})
         self._draw_x_axis(x_ticks, x_label)

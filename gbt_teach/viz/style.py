@@ -39,8 +39,9 @@ def number(value: float, digits: int = 4) -> str:
     if size == 0:
         return "0"
     if 1e-3 <= size < 1e7:
-        decimals = max(digits - 1 - math.floor(math.log10(size)), 0)
-        text = f"{value:,.{min(decimals, digits - 1) if size >= 0.1 else decimals}f}"
+        # Below 1, the zero before the point counts as one of the digits.
+        decimals = max(digits - 1 - math.floor(math.log10(size)) - (size < 1), 0)
+        text = f"{value:,.{decimals}f}"
         text = text.rstrip("0").rstrip(".") if "." in text else text
     else:
         text = f"{value:.{min(digits, 3)}g}"
@@ -58,6 +59,11 @@ def _letter_width(letter: str) -> float:
     if letter in "mwMW@%" or unicodedata.east_asian_width(letter) in "WF":
         return 0.95
     return 0.72 if letter.isupper() else 0.58
+
+
+def size_to_fit(text: str, width: float, size: float = TEXT_SIZE) -> float:
+    """A font size, from `size` down to 10, at which the text fits in `width` pixels."""
+    return max(min(size, width / (text_width(text, 1) or 1)), 10)
 
 
 def shorten(text: object, width: float, size: float = TEXT_SIZE) -> str:
