@@ -148,8 +148,10 @@ class Classifier(Estimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class for each row."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        return self._likeliest(self.predict_proba(X))
+
+    def _likeliest(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.classes_[probabilities.argmax(axis=1)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy: the share of rows whose class is predicted correctly."""
