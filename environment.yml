@@ -14,6 +14,7 @@ dependencies:
   - numpy>=1.26
   - openpyxl>=3.1
   - pandas>=2.2
+  - pillow>=10.3
   - scikit-learn>=1.6
   - tqdm>=4.66
   - py-xgboost>=3.2,<3.3
@@ -24,3 +25,4 @@ dependencies:
   - pip
   - pip:
       - --editable .
+      - playwright>=1.45

@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import nbformat
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
@@ -75,6 +76,8 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
     """Run every cell in a new kernel that works in `folder`."""
     # With no folders to search, the only kernel is that of this very Python.
     kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    if zmq.has("curve"):
+        kernel.transport_encryption = "auto"  # or each kernel warns that it talks in plain text
     client = NotebookClient(notebook, km=kernel, timeout=600, record_timing=False)
     client.execute(cwd=folder, cleanup_kc=True)
 
