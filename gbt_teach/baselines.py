@@ -103,7 +103,10 @@ class PlainTrees(Estimator):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each column's share of a tree's gain, averaged over the trees."""
+        """Each column's share of a tree's gain, averaged over the trees.
+
+        A tie goes to the earlier column, which flatters it a little in trees with tiny leaves.
+        """
         self._check_fitted()
         shares = self._says @ [gain_shares([tree], self.n_features_in_) for tree in self.trees_]
         return shares / (shares.sum() or 1.0)

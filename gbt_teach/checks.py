@@ -102,9 +102,9 @@ def class_target(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     if len(classes) > min(MAX_CLASSES, max(FEW_VALUES, n_rows / 2)):
         raise ValueError(
             numbers_complaint("y", "y", [label for label in classes if isinstance(label, str)])
-            or f"y has {len(classes):,} different values in {n_rows:,} rows: too many to be classes "
-            f"(the limit is {MAX_CLASSES}, with several rows each). To predict a number, use a "
-            "regressor; otherwise merge the rare classes."
+            or f"y has {len(classes):,} different values in {n_rows:,} rows: too many to be "
+            f"classes (the limit is {MAX_CLASSES}, with several rows each). To predict a number, "
+            "use a regressor; otherwise merge the rare classes."
         )
     return classes, codes.astype(np.int64, copy=False)
 

@@ -160,7 +160,8 @@ def _stages(model: Any, X: Encoded, counts: Sequence[int]) -> Iterator[np.ndarra
 
 def _read_folds(cv: Any, model: Any, table: Any, y: np.ndarray, random_state: int) -> list[Fold]:
     classifies = _is_classifier(model)
-    if isinstance(cv, str) or not (isinstance(cv, Iterable) or hasattr(cv, "split")):
+    is_count = isinstance(cv, str) or not (isinstance(cv, Iterable) or hasattr(cv, "split"))
+    if is_count:
         folds = make_folds(y, cv, classifies, random_state)
     else:
         pairs = cv.split(table, y) if hasattr(cv, "split") else cv

@@ -1,0 +1,147 @@
+"""Cross-validation and grid search give what plain loops, and scikit-learn, would give."""
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from gbt_teach import (
+    AdaBoostClassifier,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    cross_validate,
+    datasets,
+    grid_search,
+)
+from gbt_teach.selection import make_folds
+
+HEART, PENGUINS = datasets.load_heart(), datasets.load_penguins()
+CURVE = datasets.make_curve(90)
+
+
+@given(st.lists(st.integers(0, 2), min_size=5), st.integers(2, 7), st.integers(0, 99))
+def test_folds_share_out_the_rows_and_each_class_evenly(labels, n_folds, seed):
+    y = np.array([0, 1, *labels])
+    folds = make_folds(y, n_folds, stratify=True, random_state=seed)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(y)))
+    assert all(sorted([*train, *test]) == list(range(len(y))) for train, test in folds)
+    counts = np.array([np.bincount(y[test], minlength=3) for _, test in folds])
+    assert np.ptp(counts, axis=0).max() <= 1 and np.ptp(counts.sum(axis=1)) <= 1
+
+
+def test_folds_are_shuffled_by_the_seed():
+    model = GradientBoostingRegressor(n_estimators=5)
+    first, again, other = (cross_validate(model, *CURVE, 3, seed) for seed in (0, 0, 1))
+    assert first.equals(again) and not first.equals(other)
+    assert not hasattr(model, "trees_")
+
+
+def test_cross_validate_equals_scikit_learn_even_with_a_rare_category():
+    X, y = PENGUINS
+    X = X.assign(island=["Atlantis", *X["island"][1:]])
+    model, splitter = GradientBoostingClassifier(n_estimators=5), StratifiedKFold(4)
+    expected = cross_val_score(model, X, y, cv=splitter)
+    for cv in (splitter, splitter.split(X, y)):
+        assert_array_equal(cross_validate(model, X, y, cv)["test_score"], expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (GradientBoostingClassifier(subsample=0.7, max_features=3, learning_rate=0.5), HEART),
+        (GradientBoostingClassifier(method="newton"), PENGUINS),
+        (GradientBoostingRegressor(loss="huber"), CURVE),
+        (GradientBoostingRegressor(learning_rate=1), CURVE),  # unlimited depth stops it early
+        (RandomForestRegressor(), CURVE),
+        (RandomForestClassifier(), HEART),
+        (AdaBoostClassifier(), PENGUINS),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_one_fit_for_all_tree_counts_gives_the_scores_of_separate_fits(model, data):
+    grid = {"n_estimators": [8, 1, 4], "max_depth": [2, None]}
+    folds = make_folds(data[1], 3)
+    ours = grid_search(model, grid, *data, cv=folds)
+    theirs = GridSearchCV(model, grid, cv=folds, refit=False).fit(*data).cv_results_
+    order = [theirs["params"].index(setting) for setting in ours[list(grid)].to_dict("records")]
+    assert sorted(order) == list(range(6))
+    for column in ("mean_test_score", "std_test_score"):
+        assert_allclose(ours[column], theirs[column][order], atol=1e-12)
+    assert ours["mean_test_score"].round(12).is_monotonic_decreasing
+
+
+def test_one_column_is_not_confused_with_all_columns():
+    grid = {"max_features": [1, 1.0], "n_estimators": [2]}
+    table = grid_search(GradientBoostingClassifier(learning_rate=1), grid, *HEART, cv=3)
+    assert [type(value) for value in table["max_features"]] == [float, int]
+    assert table["mean_test_score"].nunique() == 2
+
+
+def test_results_do_not_depend_on_threads(monkeypatch):
+    tables = []
+    for n_threads in (1, 3):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", n_threads)
+        model = GradientBoostingClassifier(n_estimators=5, subsample=0.5)
+        tables.append(grid_search(model, {"max_depth": [1, 4]}, *HEART, cv=4))
+    assert_frame_equal(*tables, check_exact=True)
+
+
+def test_scikit_learn_models_are_welcome():
+    pipeline = make_pipeline(StandardScaler(), Ridge())
+    table = grid_search(pipeline, {"ridge__alpha": [1000, 1]}, *CURVE, cv=3)
+    expected = cross_val_score(pipeline, *CURVE, cv=make_folds(CURVE[1], 3)).mean()
+    assert table.set_index("ridge__alpha")["mean_test_score"][1] == pytest.approx(expected)
+
+    X, y = HEART[0][["Age", "MaxHR"]], HEART[1]
+    stratified = cross_val_score(RidgeClassifier(), X, y, cv=make_folds(y, 3, stratify=True))
+    assert_array_equal(cross_validate(RidgeClassifier(), X, y, 3)["test_score"], stratified)
+
+
+@pytest.mark.parametrize(
+    ("cv", "message"),
+    [
+        (1, "cv must be a whole number, 2 or more"),
+        (0.2, "cv must be a whole number"),
+        ("five", "cv must be a whole number"),
+        (91, "a row for each fold"),
+        (90, "R² needs two"),
+        (iter([]), "no folds"),
+        ([([0, 1, 2], [2, 3])], "Row 2 is both"),
+        ([([0, 1], [90, 91])], "positions from 0 to 89"),
+        ([([0, 1], [])], "Neither may be empty"),
+        ([1, 2, 3], "pair of lists"),
+    ],
+)
+def test_bad_folds(cv, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        cross_validate(GradientBoostingRegressor(), *CURVE, cv=cv)
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ([{"max_depth": [1]}], "dictionary of lists"),
+        ({"max_depth": 3}, "list of values"),
+        ({"max_depth": []}, "list of values"),
+        ({"max_dept": [1]}, "Did you mean 'max_depth'"),
+        ({"n_estimators": [0, 5]}, "n_estimators must be"),
+        ({"n_estimators": range(1, 1000), "max_depth": range(1, 1000)}, "limit is 10,000"),
+    ],
+)
+def test_bad_grids(grid, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        grid_search(GradientBoostingRegressor(), grid, *CURVE)
+
+
+def test_a_class_in_the_place_of_a_model():
+    with pytest.raises(TypeError, match="with its brackets"):
+        cross_validate(GradientBoostingRegressor, *CURVE)
