@@ -35,5 +35,5 @@ from gbt_teach.losses import AbsoluteError
     },
 )
 def mean_miss(y: np.ndarray, prediction: np.ndarray) -> float:
-    """Return the average distance between the truth and the prediction, as one number."""
+    """Return one number: the average distance between truth and prediction."""
     return np.mean(np.abs(y - prediction))

@@ -47,7 +47,7 @@ def _box_office_rounds() -> list[Round]:
     },
 )
 def starting_guess(y: np.ndarray) -> float:
-    """Return the start: the one number to predict for every row before there are any trees."""
+    """Return the start: one number to predict for every row, before any tree."""
     return np.mean(y)
 
 
@@ -82,7 +82,7 @@ _SIGN_FLIPPED = (
     },
 )
 def residuals(y: np.ndarray, prediction: np.ndarray) -> np.ndarray:
-    """Return each row's residual: how far its prediction must move to reach the truth."""
+    """Return each row's residual: the move from its prediction to the truth."""
     return y - prediction
 
 
@@ -138,7 +138,7 @@ def _predictions_in_leaves(rng: np.random.Generator, n: int) -> Arguments:
     },
 )
 def add_tree(prediction: np.ndarray, residuals: np.ndarray, leaves: np.ndarray) -> np.ndarray:
-    """Return the new predictions. `leaves` holds the number of the leaf that each row is in."""
+    """Return the new predictions. `leaves` holds each row's leaf number."""
     leaf_values = [residuals[leaves == leaf].mean() for leaf in leaves]
     return prediction + np.array(leaf_values)
 
@@ -185,7 +185,11 @@ def _some_trees(rng: np.random.Generator, n: int) -> Arguments:
     },
 )
 def next_residuals(y: np.ndarray, start: float, tree_outputs: list[np.ndarray]) -> np.ndarray:
-    """Return the residuals for the next tree. `tree_outputs` has an array for each tree so far."""
+    """Return the residuals for the next tree.
+
+    `tree_outputs` is a list with an array for each tree so far: its leaf value
+    for each row.
+    """
     prediction = np.full(len(y), start)
     for output in tree_outputs:
         prediction = prediction + output

@@ -55,7 +55,7 @@ def _first_step() -> Arguments:
     },
 )
 def take_step(prediction: np.ndarray, leaf_values: np.ndarray, learning_rate: float) -> np.ndarray:
-    """Return the predictions after one small step. `leaf_values` has a value for each row."""
+    """Return the predictions after one step. `leaf_values` has one a row."""
     return prediction + learning_rate * leaf_values
 
 
@@ -96,7 +96,7 @@ def _first_person() -> Arguments:
     },
 )
 def predict_person(start: float, leaf_values: np.ndarray, learning_rate: float) -> float:
-    """Return one person's prediction. `leaf_values` holds the leaf they reach in each tree."""
+    """Return one person's prediction. `leaf_values` has theirs from each tree."""
     return start + learning_rate * np.sum(leaf_values)
 
 
@@ -138,5 +138,5 @@ def _left_by_the_booster(residual: float, learning_rate: float, n_rounds: int) -
     },
 )
 def residual_left(residual: float, learning_rate: float, n_rounds: int) -> float:
-    """Return what is left of a row's residual, if it has a leaf to itself in every round."""
+    """Return the residual left, for a row that always has a leaf to itself."""
     return residual * (1 - learning_rate) ** n_rounds

@@ -98,7 +98,7 @@ _UNWEIGHTED = (
     },
 )
 def split_error(x: np.ndarray, residuals: np.ndarray, threshold: float) -> float:
-    """Return the weighted MSE of the two sides. Rows with `x <= threshold` go left."""
+    """Return the two sides' weighted MSE. Rows with `x <= threshold` go left."""
     left, right = residuals[x <= threshold], residuals[x > threshold]
     squared_error = np.sum((left - left.mean()) ** 2) + np.sum((right - right.mean()) ** 2)
     return squared_error / len(residuals)
@@ -175,9 +175,10 @@ def _cut_at_any_row(x: np.ndarray, residuals: np.ndarray) -> float:
     },
 )
 def best_split(x: np.ndarray, residuals: np.ndarray) -> float | None:
-    """Return the threshold with the lowest weighted MSE, or None if all of `x` is the same.
+    """Return the threshold with the lowest weighted MSE.
 
     A threshold lies halfway between two neighbouring values of `x`.
+    If all of `x` is the same, return None.
     """
     values = np.unique(x)
     if len(values) == 1:
@@ -272,10 +273,11 @@ def _judge_tree(tree: Any, *arguments: Any) -> str | None:
     },
 )
 def grow_tree(X: np.ndarray, residuals: np.ndarray, depth: int) -> Any:
-    """Return a tree that asks at most `depth` questions of any row. `X` is a 2-D array.
+    """Return a tree that asks at most `depth` questions of any row.
 
-    A leaf is a number: the mean of its residuals. A question is a dict with the keys
-    "column" (a position), "threshold", "left" and "right" (both trees).
+    A leaf is a number: the mean of its residuals. A question is a dict with the
+    keys "column" (a position in the 2-D array `X`), "threshold", and "left" and
+    "right" (both trees).
     """
     if depth == 0:
         return residuals.mean()

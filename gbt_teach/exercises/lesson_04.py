@@ -105,7 +105,7 @@ _RATE_FORGOTTEN = (
 def fit_booster(
     X: np.ndarray, y: np.ndarray, n_trees: int, learning_rate: float, depth: int
 ) -> tuple[float, list]:
-    """Return `(start, trees)`: a number, and a list of trees just as `grow_tree` made them."""
+    """Return `(start, trees)`: a number, and a list of trees from `grow_tree`."""
     start = np.mean(y)
     prediction = np.full(len(y), start)
     trees = []
