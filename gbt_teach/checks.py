@@ -14,6 +14,7 @@ from gbt_teach.suspect_columns import FEW_VALUES, numbers_complaint
 
 MAX_CLASSES = 100
 MAX_BINS = 255
+LARGEST_TARGET, LARGEST_WEIGHT = 1e120, 1e20
 REGRESSION_LOSSES = ("squared_error", "absolute_error", "huber", "quantile")
 
 
@@ -66,6 +67,17 @@ def _finite_numbers(array: np.ndarray, name: str, advice: str) -> np.ndarray:
             "Look for a division by zero or a log of zero, or leave those rows out."
         )
     return numbers
+
+
+def check_size(values: np.ndarray, name: str, limit: float) -> None:
+    """Refuse numbers so huge or so tiny that the squares in a split's gain would be lost."""
+    largest = np.abs(values).max()
+    if largest > limit or 0 < largest < 1 / limit:
+        raise ValueError(
+            f"The largest value of {name} has size {largest:.3g}, outside the range from "
+            f"{1 / limit:g} to {limit:g} that the arithmetic can handle. Change its units:\n"
+            f"    {name} = {name} / np.abs({name}).max()"
+        )
 
 
 def numeric_target(y: Any, n_rows: int) -> np.ndarray:
@@ -134,6 +146,7 @@ def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
         )
     if weight.max() == 0:
         raise ValueError("sample_weight is zero in every row. Give some rows a positive weight.")
+    check_size(weight, name, LARGEST_WEIGHT)
     return weight
 
 

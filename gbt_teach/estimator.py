@@ -79,7 +79,9 @@ class Estimator:
         return Training(features, numbers, target, weight, classes)
 
     def _learn_target(self, y: Any, n_rows: int) -> tuple[np.ndarray | None, np.ndarray]:
-        return None, checks.numeric_target(y, n_rows)
+        target = checks.numeric_target(y, n_rows)
+        checks.check_size(target, "y", checks.LARGEST_TARGET)
+        return None, target
 
     def _remember(self, training: Training) -> None:
         """Record what the model was fitted on. From here on it counts as fitted."""

@@ -56,6 +56,7 @@ def no_growing(monkeypatch):
         ((X, Y, [1, -1, 1, 1]), "negative in row 1"),
         ((X, Y, [1, np.nan, 1, 1]), "sample_weight is missing"),
         ((X, Y, [1, np.inf, 1, 1]), "sample_weight holds infinity"),
+        ((X, Y, [1e200] * 4), "sample_weight has size 1e.200"),
         ((X, Y, [0, 0, 0, 0]), "zero in every row"),
     ],
 )
@@ -76,6 +77,8 @@ def test_bad_data(arguments, message, no_growing):
         ("Classifier", [1, "a", 1, "a"], "mixes labels"),
         ("Regressor", ["a", "b", "a", "b"], "use a classifier"),
         ("Regressor", ["1,5", "2", "3", "4"], "numbers stored as text"),
+        ("Regressor", [0, -1e160], "Change its units"),
+        ("Regressor", [0, 1e-200], "Change its units"),
         ("Regressor", pd.date_range("2024", periods=4), "must hold numbers"),
     ],
 )
