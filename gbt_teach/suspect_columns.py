@@ -97,7 +97,7 @@ def _dates_in_text(label: Any, texts: list[str]) -> str | None:
     return _date_advice(label, f"X[{label!r}]", arguments, note)
 
 
-def number_spellings(texts: Sequence[str]) -> dict[str, list[str]]:
+def number_spellings(texts: Sequence[str], usual_decimal: str = ".") -> dict[str, list[str]]:
     """For each decimal mark that fits `texts`, the ones that it reads as numbers.
 
     Empty if most of them are not numbers. Two entries mean that they are ambiguous, as "1,234" is.
@@ -116,6 +116,8 @@ def number_spellings(texts: Sequence[str]) -> dict[str, list[str]]:
     most = max(len(point), len(comma))
     if 2 * most <= len(set(texts)):
         return {}
+    if usual_decimal == "," and len(comma) == most:
+        return {",": comma}
     if not any("," in text for text in comma) and len(point) == most:
         return {".": point}
     return {mark: read for mark, read in ((".", point), (",", comma)) if len(read) == most}

@@ -37,12 +37,10 @@ def read_table(
     table = _read_with_column(path, target, pandas_arguments)
     _check_layout(table)
     _check_numbers(table, pandas_arguments)
+    if pandas_arguments.get("decimal") == "," and path.suffix.lower() not in WORKBOOKS:
+        _check_thousands(table, path, pandas_arguments)
 
     gaps = table[target].isna()
-    if gaps.all():
-        raise ValueError(
-            f"{path.name} has no row with a value for {target!r}, so nothing to learn."
-        )
     if gaps.any():
         warnings.warn(
             f"Left out {gaps.sum():,} of {len(table):,} rows, because they have no {target!r}.",
@@ -112,7 +110,7 @@ def _read_with_column(path: Path, target: str, arguments: dict[str, Any]) -> pd.
                 f"has no heading, pass index_col=0. pandas says: {error}"
             )
         raise ValueError(_find_header(path, target, arguments) or problem) from error
-    if target in table.columns and table.shape[1] > 1:
+    if _has_values(table, target) and table.shape[1] > 1:
         return table
     raise ValueError(_find_header(path, target, arguments) or _no_such_column(table, target))
 
@@ -122,10 +120,10 @@ def _find_header(path: Path, target: str, arguments: dict[str, Any]) -> str | No
 
     def finds_target(change: dict[str, Any]) -> bool:
         try:
-            top = _read(path, {**arguments, "skipfooter": 0, "nrows": 1, **change})
+            top = _read(path, {**arguments, "skipfooter": 0, "nrows": 10, **change})
         except (ValueError, csv.Error, BadZipFile, StopIteration, pd.errors.ParserWarning):
             return False
-        return target in top.columns and (top.shape[1] > 1 or "skiprows" not in change)
+        return _has_values(top, target) and (top.shape[1] > 1 or "skiprows" not in change)
 
     if finds_target({}):
         return None  # the header is fine, so the fault lies further down
@@ -159,6 +157,8 @@ def _no_such_column(table: pd.DataFrame, target: str) -> str:
             f"The file was read as one column, {names!s:.200}, but a model needs a target and at "
             "least one other. If there are more, pass what separates them, such as sep=';'."
         )
+    if target in table.columns:
+        return f"The file has no row with a value for {target!r}, so there is nothing to learn."
     problem = f"There is no column {target!r}. The columns are {names!s:.400}."
     if sum(bool(number_spellings([name])) for name in names) >= len(names) / 3:
         return (
@@ -211,7 +211,7 @@ def _check_numbers(table: pd.DataFrame, arguments: dict[str, Any]) -> None:
         return  # the learner has said what the columns are
     for name in table:
         texts = _texts(table[name])
-        spellings = number_spellings(texts)
+        spellings = number_spellings(texts, usual_decimal=arguments.get("decimal", "."))
         read = next(iter(spellings.values()), [])
         if not read or re.search(r"[^-+\d.,eE]", "".join(read)):
             continue  # words or units: fitting a model will give the line that mends those
@@ -235,6 +235,20 @@ def _check_numbers(table: pd.DataFrame, arguments: dict[str, Any]) -> None:
             )
 
 
+def _check_thousands(table: pd.DataFrame, path: Path, arguments: dict[str, Any]) -> None:
+    """Even with decimal=",", pandas reads 1.200 as 1.2. Only the text as written shows it."""
+    if "thousands" in arguments:
+        return
+    as_written = _read(path, {**arguments, "dtype": str})
+    for name in table.select_dtypes("float"):
+        for text in _texts(as_written[name]):
+            if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
+                raise ValueError(
+                    f"Column {name!r} holds {text!r}, in a file of decimal commas. "
+                    "Pass thousands='.' as well, or thousands=None if that is a decimal point."
+                )
+
+
 def _warn_of_two_spellings(table: pd.DataFrame) -> None:
     for name in table:
         first_spelling: dict[str, str] = {}
@@ -253,6 +267,13 @@ def _texts(column: pd.Series) -> list[str]:
     if infer_dtype(column) not in ("string", "mixed", "mixed-integer"):
         return []
     return [str(value) for value in column.dropna().unique()]
+
+
+def _has_values(table: pd.DataFrame, name: str) -> bool:
+    """Is the column there and in use? A title split at its spaces can pass for a header."""
+    if name not in table.columns or table[name].isna().all():
+        return False
+    return table.shape[1] <= 2 or table.notna().sum(axis=1).median() > 1
 
 
 def _is_unnamed(name: Any) -> bool:

@@ -65,6 +65,7 @@ def test_ordinary_forms_give_the_clean_table(save, text):
     ("text", "cause"),
     [
         ("House prices\n\n" + CLEAN, "lines above"),
+        ("House price list\n" + CLEAN, "lines above"),
         ("Prices, 2024\n" + SEMICOLONS, "lines above"),
         (CLEAN.replace(",", "|"), "separator"),
         (SEMICOLONS.replace(".", ","), "read as text"),
@@ -81,6 +82,13 @@ def test_ordinary_forms_give_the_clean_table(save, text):
 def test_the_advised_arguments_give_the_clean_table(save, text, cause):
     path = save(text)
     assert_clean(path, **advised_arguments(path, cause))
+
+
+def test_points_in_a_file_of_decimal_commas_separate_thousands(save):
+    path = save(SEMICOLONS.replace(".", ",").replace("1200", "1.200"))
+    with pytest.raises(ValueError, match=r"Pass thousands='\.'"):
+        read_table(path, "price", decimal=",")
+    assert_clean(path, decimal=",", thousands=".")
 
 
 def test_another_encoding_is_named_and_not_guessed(save):
