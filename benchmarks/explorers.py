@@ -52,11 +52,9 @@ def sweep(control: Locator, most: int) -> list[float]:
     opening, count = lab.position(control)
     others = [index for index in range(count) if index != opening]
     chosen = np.linspace(0, len(others) - 1, min(most, len(others))).round().astype(int)
-    times = []
-    for index in [*(others[place] for place in chosen), opening]:
-        times.append(lab.move(control, index, patience=3))
-        control.page.wait_for_timeout(100)
-    return [time for time in times[:-1] if time is not None]
+    times = [lab.move(control, others[place], patience=3) for place in chosen]
+    lab.move(control, opening, patience=3)
+    return [time for time in times if time is not None]
 
 
 def main() -> None:

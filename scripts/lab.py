@@ -30,6 +30,10 @@ PATIENCE = 300  # seconds; the first fit in a new environment waits for the comp
 MOVE = """async (control, [index, patience]) => {
   const output = control.closest('.jp-Cell-outputArea');
   const picture = () => output.querySelector('.gbt-picture, .jp-RenderedImage img');
+  const painted = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+  output.scrollIntoView();
+  await painted();
+  await new Promise(done => setTimeout(done, 100));  // let the last move and the scroll settle
   const before = picture().outerHTML;
   const changed = new Promise(resolve => {
     const watcher = new MutationObserver(() => {
@@ -48,9 +52,16 @@ MOVE = """async (control, [index, patience]) => {
   }
   if (!await changed) return null;
   await picture().decode?.();
-  await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
+  await painted();
   return performance.now() - start;
 }"""
+# Widgets are built in the browser some time after their cell has finished.
+WIDGETS_SHOWN = """() => [...jupyterapp.shell.currentWidget.content.widgets].every(cell => {
+  const outputs = cell.model.outputs?.toJSON() ?? [];
+  const view = 'application/vnd.jupyter.widget-view+json';
+  const explorers = outputs.filter(({data}) => data?.[view] && data['image/png']);
+  return cell.node.querySelectorAll('.gbt-explorer .gbt-picture').length >= explorers.length;
+})"""
 POSITION = """control => {
   const menu = control.querySelector('select');
   if (menu) return [menu.selectedIndex, menu.length];
@@ -126,7 +137,7 @@ class Lab:
         """Run every cell, and wait until the last has finished and the widgets have appeared."""
         self.page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => 0)")
         self.wait_until_idle()
-        self.page.get_by_text("Loading widget...").first.wait_for(state="detached")
+        self.page.wait_for_function(WIDGETS_SHOWN)
 
     def wait_until_idle(self) -> None:
         self.page.wait_for_function(
@@ -167,7 +178,6 @@ def position(control: Locator) -> tuple[int, int]:
 
 def move(control: Locator, index: int, patience: float = 30) -> float | None:
     """Move to option number `index`: the milliseconds until the picture changed, or None."""
-    control.evaluate("control => control.closest('.jp-Cell-outputArea').scrollIntoView()")
     return control.evaluate(MOVE, [index, 1000 * patience])
 
 

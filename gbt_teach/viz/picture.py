@@ -93,9 +93,9 @@ class Picture:
         return style.shorten(self.title, style.WIDTH - 16, TITLE_SIZE)
 
     def _rows(self) -> list[list[Canvas]]:
-        rows: list[list[Canvas]] = [[]]
+        rows: list[list[Canvas]] = []
         for panel in self.panels:
-            if rows[-1] and sum(other.width for other in rows[-1]) + panel.width > style.WIDTH:
+            if not rows or sum(other.width for other in rows[-1]) + panel.width > style.WIDTH:
                 rows.append([])
             rows[-1].append(panel)
         return rows

@@ -21,8 +21,8 @@ RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5, 2.0)
 
 def rate_slider(rate: float, width: int) -> Control:
     """The usual learning rates, with the model's own among them."""
-    rates = sorted({*RATES, float(rate)})
-    return slider("learning rate", {rate_text(each): each for each in rates}, rate, width)
+    rates = [*(each for each in RATES if rate_text(each) != rate_text(rate)), rate]
+    return slider("learning rate", {rate_text(each): each for each in sorted(rates)}, rate, width)
 
 
 def rate_text(rate: float) -> str:

@@ -1,5 +1,6 @@
 """The stepper: boosting one move at a time, as a table, a tree and one row's arithmetic."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,8 @@ def stepper(
         )
 
     stops = {"start": (0, "start")}
-    stops |= {f"{n}: {move}": (n, move) for n in range(1, runs.n_rounds + 1) for move in MOVES}
+    for number, (place, move) in product(range(1, runs.n_rounds + 1), enumerate(MOVES, start=1)):
+        stops[f"{number}, move {place}"] = (number, move)  # a longer label would push the slider
     row = runs.labels[0] if row is None else row
     controls = {
         "at": slider("round", stops, at, 2 * style.THIRD),
@@ -90,8 +92,8 @@ def _title(moment: Moment) -> str:
     if moment.move == START:
         return f"The start: every row gets the same {score}, {moment.write(moment.before[0])}"
     moves = (
-        "measure how far off each row is: its residual",
-        "grow a small tree that groups rows with like residuals",
+        "find each row's residual, to see how far off it is",
+        "grow a small tree that groups rows with similar residuals",
         "give each leaf one value, to correct all its rows",
         f"add {rate_text(moment.rate)} × its leaf value to each row's {score}",
     )
