@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gbt_teach import checks, datasets
 from gbt_teach.baselines import AdaBoostClassifier, RandomForestClassifier
@@ -51,7 +50,7 @@ def boundary(
     if X is not None or y is not None:
         own = Rows.read(X, y).axes(2, columns).sample(MOST_ROWS).hold_out(1 / 3)
     if model is None:
-        rounds = 30 if compare else 60
+        rounds = 25 if compare else 60
         model = GradientBoostingClassifier(n_estimators=rounds, learning_rate=0.3, max_depth=2)
     if not isinstance(model, GradientBoostingClassifier):
         kind = type(model).__name__
@@ -123,8 +122,8 @@ def boundary(
 
 
 def _points(data: str, label_noise: float) -> tuple[Rows, Rows]:
-    training = Rows.read(*datasets.make_points(data, 200, label_noise=label_noise))
-    return training, Rows.read(*datasets.make_points(data, 500, seed=1))
+    training = Rows.read(*datasets.make_points(data, 150, label_noise=label_noise))
+    return training, Rows.read(*datasets.make_points(data, 400, seed=1))
 
 
 class Field:
@@ -135,8 +134,7 @@ class Field:
         classes, self.codes = checks.class_target(training.y, len(training.y))
         if len(classes) > MOST_CLASSES:
             raise ValueError(f"y has {len(classes)} classes. A map has room for {MOST_CLASSES}.")
-        # A rare class may be among the held-out rows alone: -1, which is never predicted.
-        self.held_codes = pd.Index(classes).get_indexer(pd.Index(held.y))
+        self.held_codes = checks.known_class_codes(held.y, classes, len(held.y))
         self.legend = dict(zip(map(str, classes), style.SERIES, strict=False))
         self.limits = [span(column) for column in training.numbers.T]
         centres = [np.linspace(*limits, 2 * GRID + 1)[1::2] for limits in self.limits]
@@ -151,7 +149,7 @@ class Field:
         x_label, y_label = self.training.features.names
         plot = Plot(
             width,
-            310 if width == style.HALF else 290,
+            86 + GRID * (6 if width == style.HALF else 5),  # cells of one height draw faster
             title,
             x=self.limits[0],
             y=self.limits[1],
@@ -162,11 +160,12 @@ class Field:
             grid=False,
         )
         for tint, colour in zip(tints.T, self.legend.values(), strict=True):
-            plot.cells(tint.reshape(GRID, GRID), colour, 0.4)
+            plot.cells(np.ceil(6 * tint).reshape(GRID, GRID) / 6, colour, 0.4)
         radii = np.round(2 * (1.5 + 5 * np.sqrt(sizes))) / 2  # the area follows the size
         for code, colour in enumerate(self.legend.values()):
             rows = self.codes == code
-            plot.dots(*self.training.numbers[rows].T, colour, radii[rows], 0.85)
+            x, y = self.training.numbers[rows].T
+            plot.dots(x, y, colour, radii[rows], 0.85)
         return plot
 
     def classes_map(self, title: str, width: int, p: np.ndarray, sizes: np.ndarray) -> Plot:
@@ -227,7 +226,7 @@ def _error_panel(errors: dict[str, np.ndarray], trees: int, most: int) -> Plot:
     highest = max(each[min(1, len(each) - 1) :].max() for each in errors.values())
     plot = Plot(
         style.WIDTH,
-        170,
+        190 if len(errors) > 1 else 172,
         "Held-out rows that are classed wrongly",
         x=(0, most),
         y=(0.0, max(115 * highest, 5)),

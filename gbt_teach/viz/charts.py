@@ -1,6 +1,7 @@
 """Still figures that compare named things: bars, strips of scores, a heat map, and images."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import SHADES, Limits, Plot, span
 
 MOST_NAMES, MOST_CELLS_ACROSS, MOST_IMAGES, LONGEST_SIDE = 30, 20, 40, 64
+LOWEST = 120  # pixels between the axes, so that the y label has room
 
 
 def bars(
@@ -47,23 +49,22 @@ def bars(
     table, spread = table.head(MOST_NAMES), spread.head(MOST_NAMES)
     lengths, reach = table.to_numpy(), np.nan_to_num(spread.to_numpy())
     palette = choose_colours(map(str, table.columns))
-    n_bars = table.shape[1]
+    n_bars, write = table.shape[1], _writer(lengths)
     thickness = 18 if n_bars == 1 else 13
+    row_height = max(n_bars * thickness + 10, LOWEST // len(table))
     low, high = span(0, lengths - reach, lengths + reach, margin=0)
     room = (high - low) * 110 / width  # for the number at the end of a bar
     limits = (low - 0.03 * (high - low) if low < 0 else 0.0, high + room)
     legend = legend_of(palette) if n_bars > 1 else {}
-    plot = _named_rows(
-        table.index, n_bars * thickness + 10, width, limits, x_label, y_label, legend
-    )
+    plot = _named_rows(table.index, row_height, width, limits, x_label, y_label, legend)
     for bar, colour in enumerate(palette.values()):
-        y = np.arange(len(table)) + (bar - (n_bars - 1) / 2) * thickness / (n_bars * thickness + 10)
+        y = np.arange(len(table)) + (bar - (n_bars - 1) / 2) * thickness / row_height
         length, error = lengths[:, bar], reach[:, bar]
         plot.segments((0, y), (length, y), colour, thickness - 1, 0.85, "block")
         if errors is not None:
             plot.segments((length - error, y), (length + error, y), style.INK, 1.5)
         for place in np.flatnonzero(np.isfinite(length)):
-            end, text = max(length[place] + error[place], 0), style.number(length[place], 3)
+            end, text = max(length[place] + error[place], 0), write(length[place])
             plot.label(end, y[place], text, style.MUTED, "left", shift=(5, 0))
     plot.upright(0, style.MUTED, "solid")
     return titled(plot, title, note, {"values": table, "errors": spread})
@@ -81,7 +82,15 @@ def strips(
         raise ValueError(f"strips draws at most {MOST_NAMES} sets of scores, not {len(named):,}.")
     means = {name: float(pd.Series(each).mean()) for name, each in named.items()}
     legend = {"one score": style.PREDICTION, "mean": style.CHOSEN}
-    plot = _named_rows(list(named), 48, width, span(*named.values()), x_label, y_label, legend)
+    plot = _named_rows(
+        list(named),
+        max(48, LOWEST // len(named)),
+        width,
+        span(*named.values()),
+        x_label,
+        y_label,
+        legend,
+    )
     for place, (name, each) in enumerate(named.items()):
         # Equal scores would hide one another on one line.
         plot.dots(each, place + np.linspace(-0.06, 0.3, len(each)), style.PREDICTION, 4, 0.6)
@@ -99,7 +108,7 @@ def heat_map(
     best: str | None = "max",
     width: int = style.WIDTH,
 ) -> Picture:
-    """Draw a DataFrame as cells that show their values, darker where better, with the best framed.
+    """Draw a DataFrame's values in cells, stronger where better. The best is framed.
 
     `best` is "max", "min" or None. Rows and columns may have several levels, as from
     `pivot_table`. Its `numbers` are `values`, and `best`: the framed cell's row and column labels.
@@ -132,9 +141,9 @@ def heat_map(
     )
     page.inset(0, 0, plot)
     plot.cells((merit - low) / (high - low), style.PREDICTION, 0.7)
-    cell = plot.inside.width / n_columns
+    cell, write = plot.inside.width / n_columns, _writer(values)
     for (row, column), value in np.ndenumerate(values):
-        text = style.number(value, 3) if np.isfinite(value) else ""
+        text = write(value) if np.isfinite(value) else ""
         across, down = left + (column + 0.5) * cell, plot.top + 30 * (row + 0.5)
         plot.text(across, down, text, size=style.size_to_fit(text, cell - 4, 12), align="center")
     for level in range(levels):  # neighbouring columns share an outer label
@@ -206,6 +215,14 @@ def _number_table(values: Any, name: str) -> pd.DataFrame:
         return pd.DataFrame(to_floats(frame), frame.index, frame.columns)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must hold only numbers, with the names as its index.") from None
+
+
+def _writer(values: np.ndarray) -> Callable[[float], str]:
+    """Scores between −1 and 1 all get three decimals, so that close ones can be told apart."""
+    largest = span(np.abs(values), margin=0)[1]
+    if 0.1 <= largest <= 1 and (values % 1).any():
+        return lambda value: f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
+    return style.number
 
 
 def _labels(keys: Any) -> list[str]:

@@ -58,7 +58,7 @@ def digits(X: Any, y: Any, model: Any = None, *, image: int = 0) -> Explorer:
         gain = replay.pixel_gain(rounds, classes.index(pixels) if pixels in classes else None)
         guess, accuracy = int(p.argmax()), confusion.trace() / confusion.sum()
         whose = f"trees for {pixels}" if pixels in classes else "trees"
-        used = f"The {whose} use {count_of(np.count_nonzero(gain), 'pixel')} (darker: more gain)"
+        used = f"The {whose} use {count_of(int((gain > 0).sum()), 'pixel')} (stronger: more gain)"
         ink = replay.images[slot].reshape(side, side)
         panels = [
             _image_panel(f"Image {image}: truly {names[truth]}", 190, UPPER_HEIGHT, ink, style.INK),
@@ -122,9 +122,7 @@ def _image_panel(
 ) -> Canvas:
     panel, size = Canvas(width, height), min(width - 22, height - 44)
     panel.heading(title)
-    panel.inset(
-        8 if size > width - 30 else (width - size) // 2, 28, image_tile(pixels, size, colour)
-    )
+    panel.inset((width - size) // 2, 28, image_tile(pixels, size, colour))
     return panel
 
 

@@ -126,8 +126,8 @@ def points(
         group = rows[labels[rows] == label]
         colour = style.TRUTH if groups is None else palette[label]
         plot.dots(x[group], y[group], colour, dot_radius(len(rows)), 0.7)
-    for label, curve in fits.items():
-        plot.line(*curve, palette[label])
+    for label, (across, up) in fits.items():
+        plot.line(across, up, palette[label])
     return titled(plot, title, note, {"dots": (x[rows], y[rows]), "curves": fits, "band": edges})
 
 

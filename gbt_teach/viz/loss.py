@@ -16,10 +16,10 @@ from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import Limits, Plot, round_ticks, span
 from gbt_teach.viz.rows import Rows, joined, score_after
 
-MOST_ROWS, MOST_LOSSES, ROUNDS = 200, 4, 20
-FIT_HEIGHT, CURVE_HEIGHT = 220, 146
+MOST_ROWS, MOST_LOSSES, ROUNDS = 200, 4, 15
+FIT_HEIGHT, CURVE_HEIGHT = 260, 136
 ALPHAS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
-SETTINGS = {"learning_rate": 0.4, "max_depth": 2, "min_samples_leaf": 5}
+SETTINGS = {"learning_rate": 0.5, "max_depth": 2, "min_samples_leaf": 5}
 
 
 def loss(
@@ -33,7 +33,7 @@ def loss(
 
     With no X and y it makes a noisy curve. Otherwise it fits on `column`, by default the first
     that holds numbers. `losses` are up to four names, or objects of your own. The row in the
-    middle is the one that moves. Each fit has 20 trees of depth 2, rate 0.4 and 5 rows a leaf.
+    middle is the one that moves. Each fit has 15 trees of depth 2, rate 0.5 and 5 rows a leaf.
 
     Controls: `outlier` (how much is added to that row's y), `trees`; `alpha` for "quantile".
     Numbers: `row` and `y`; and by the name of the loss, `prediction` and `pseudo_residuals` for
@@ -81,8 +81,8 @@ def loss(
                 y=heights,
                 x_label=rows.features.names[0],
                 y_label=rows.y_name,
-                legend={"fit": style.PREDICTION, "with no outlier": style.TREE},
-                left=54,
+                legend={"fit": style.PREDICTION, "fit with no outlier": style.TREE},
+                left=58,
             )
             plot.dots(x, target, style.TRUTH, 0.6 * dot_radius(len(x)), 0.6)
             plot.line(grid, calm_curve, style.TREE, 1.25)
@@ -143,7 +143,7 @@ def _draw_curves(
             y=span(0, curve, margin=0.12),
             x_label="y − F",
             y_label=label,
-            left=54,
+            left=58,
         )
         plot.level(0)
         plot.line(misses, curve, colour)

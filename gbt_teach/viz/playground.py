@@ -62,7 +62,7 @@ def playground(
         run = fit(**settings)
         kept = run.model.n_estimators_
         trees, best = min(trees, kept), int(run.held_out_loss.argmin())
-        now, lowest = (style.number(run.held_out_loss[at], 3) for at in (trees, best))
+        now, lowest = (style.number(run.held_out_loss[at], 5) for at in (trees, best))
         verdict = f"it is lowest, {lowest}, after {best}"
         if best == trees:
             verdict = "it is still falling" if best == most else "this is the best round"
@@ -128,7 +128,7 @@ class Fit:
             style.HALF,
             HEIGHT,
             "The loss, round by round",
-            x=(0, most),
+            x=(0, most + 1 + most // 50),  # room for the last dot
             y=(0.0, span(0, self.training_loss, self.held_out_loss, margin=0.1)[1]),
             x_label="trees",
             y_label=self.loss_name,
@@ -146,10 +146,11 @@ class Fit:
     def rows_panel(self, trees: int) -> tuple[Plot, np.ndarray]:
         """The fit, and the prediction for each held-out row."""
         both, y_name = (self.training, self.held), self.training.y_name
-        predictions = [self._predict(rows.X, trees, rows.y) for rows in both]
         truths = [rows.y for rows in both]
         classifies = hasattr(self.model, "classes_")
         is_curve = self.training.features.categories == (None,) and not classifies
+        predicted = [self.held] if is_curve else both
+        predictions = [self._predict(rows.X, trees, rows.y) for rows in predicted]
         if classifies:
             xs = [np.linspace(0, 100, len(p)) for p in predictions]
             ys = [np.sort(p) for p in predictions]
@@ -178,7 +179,7 @@ class Fit:
             plot.line(grid, fit, style.INK, 1.5)
         elif not classifies:
             plot.line(plot.x_limits, plot.x_limits, style.TRUTH, 1)
-        return plot, predictions[1]
+        return plot, predictions[-1]
 
     def _predict(self, X: Encoded, trees: int, y: Any = None) -> np.ndarray:
         score = score_after(self.model, X, trees)

@@ -60,6 +60,9 @@ class Rows:
         if len(self.y) < 6:
             raise ValueError(f"{len(self.y)} rows are too few to hold some out. Pass 6 or more.")
         held = np.random.default_rng(0).permutation(len(self.y)) < share * len(self.y)
+        firsts = ~pd.Series(self.y).duplicated().to_numpy()
+        if firsts.sum() <= min(checks.MAX_CLASSES, len(self.y) / 3):
+            held &= ~firsts  # these may be classes, and the model must meet each, however rare
         return self.take(~held), self.take(held)
 
     def position(self, column: Any) -> int:

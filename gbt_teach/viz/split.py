@@ -13,7 +13,7 @@ from gbt_teach.viz.explorer import Control, Explorer, cached, menu, slider
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import round_ticks
 from gbt_teach.viz.rows import Rows, booster_for, check_booster, joined, limit_of, slider_with
-from gbt_teach.viz.split_panels import Scan
+from gbt_teach.viz.split_panels import Scan, number
 
 MOST_ROWS, MOST_COLUMNS = 10_000, 100
 LAMBDAS = (0, 0.5, 1, 2, 5, 10, 20, 50, 100)
@@ -66,7 +66,7 @@ def split(
         found = scan(column, reg_lambda, max_bins)
         cut, best = found.nearest(threshold, gaps == "left"), found.best
         kept = bool(cut.gain > 0 and cut.gain >= (gamma or 0))
-        verdict = f"the best cut of this column gains {style.number(best.gain)}"
+        verdict = f"the best cut of this column gains {number(best.gain)}"
         if np.isclose(cut.gain, best.gain, rtol=1e-9, atol=0):
             verdict = "no cut of this column gains more"
         if newton and not kept:
@@ -74,7 +74,7 @@ def split(
         numbers = cut._asdict() | {"kept": kept, "cuts": found.cuts}
         return Picture(
             [found.rows_panel(cut), found.gain_panel(cut, gamma), found.sums_panel(cut, newton)],
-            f"{found.question(cut)} gains {style.number(cut.gain)}; {verdict}",
+            f"{found.question(cut)} gains {number(cut.gain)}; {verdict}",
             joined(rows.note, found.note),
             numbers | {"best_threshold": best.threshold, "best_gain": best.gain},
         )

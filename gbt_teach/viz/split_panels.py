@@ -12,10 +12,13 @@ from gbt_teach.viz.explorer import sample_rows
 from gbt_teach.viz.figures import dot_radius
 from gbt_teach.viz.plot import Plot, round_ticks, span
 from gbt_teach.viz.rows import Rows, joined
-from gbt_teach.viz.style import number
-from gbt_teach.viz.trees import count_of
 
 MOST_DOTS, MOST_CUTS, HEIGHT = 800, 400, 290
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Sums of squares run large, and a subtraction can be followed only if they are in full."""
+    return f"{value:,.0f}" if 1e7 <= value < 1e13 else style.number(value, digits)
 
 
 class Scan:
@@ -88,7 +91,8 @@ class Scan:
 
     def _plot(self, title: str, y: Any, y_label: str, legend: dict[str, str]) -> Plot:
         """Axes along the column, with a strip at the right for the gaps."""
-        limits, ticks = span(self.x), None
+        limits = span(self.x)
+        ticks: dict[float, str] | None = None
         if self.categories:
             limits = (-0.5, len(self.categories) - 0.5)
             ticks = dict(list(enumerate(self.categories))[:: -(-len(self.categories) // 12)])
@@ -97,6 +101,10 @@ class Scan:
             low, high = limits
             self.gap_x, limits = high + 0.12 * (high - low), (low, high + 0.2 * (high - low))
             ticks[self.gap_x] = "gap"
+        y_ticks = None
+        if 1e6 <= y[1] < 1e10:
+            y_ticks = {tick: number(tick / 1e6) for tick in round_ticks(y, 7)}
+            y_label += ", in millions"
         return Plot(
             style.HALF,
             HEIGHT,
@@ -106,6 +114,7 @@ class Scan:
             x_label=self.name,
             y_label=y_label,
             x_ticks=ticks,
+            y_ticks=y_ticks,
             legend=legend,
         )
 
@@ -141,9 +150,10 @@ class Scan:
         if self.gaps.any():
             sides = {"gaps go right": False, "gaps go left": True}
         legend = dict(zip(sides, (style.PREDICTION, style.HELD_OUT), strict=False))
-        limits = span(0, self.gains, gamma or 0, margin=0.1)
-        title = f"The gain of each of {count_of(len(self.cuts), 'cut')}"
-        plot = self._plot(title, limits, "gain", legend | {"this cut": style.CHOSEN})
+        limits = span(0, self.gains, gamma or 0, margin=0.13)
+        plot = self._plot(
+            "The gain of every cut", limits, "gain", legend | {"this cut": style.CHOSEN}
+        )
         plot.level(0)
         for label, missing_left in sides.items():
             side = np.flatnonzero(self.missing_left == missing_left)

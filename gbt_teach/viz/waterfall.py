@@ -17,7 +17,7 @@ from gbt_teach.viz.rows import Rows, booster_for, fitted, joined
 from gbt_teach.viz.style import number
 from gbt_teach.viz.trees import count_of
 
-MOST_ROWS, LISTED, LINE, BARS_WIDTH = 200, 8, 30, 340
+MOST_ROWS, LISTED, LINE, BARS_WIDTH = 1000, 8, 30, 340
 LIKELIEST = "the likeliest"
 
 
@@ -127,14 +127,17 @@ def _rule_panel(bars: list[Bar], slots: int) -> Canvas:
     panel = Canvas(style.WIDTH - BARS_WIDTH, LINE * slots + 68)
     panel.heading("The row's way through each tree")
     panel.text(panel.width - 6, 13, "step", align="right", bold=True)
-    room = panel.width - 140
+    room = panel.width - 126
     for place, bar in enumerate(bars):
         y = 28 + LINE * (place + 0.5)
         if place % 2 == 0:
             panel.box(4, y - LINE / 2, panel.width - 4, LINE, style.TRUTH, 0.1)
         panel.text(8, y, bar.name, size=12, bold=True)
-        first, *rest = style.wrap(bar.rule, room, 12)
-        for down, line in [(-7, first), (7, " ".join(rest))] if rest else [(0, first)]:
+        first, *rest = bar.rule.split(" and ")  # a line breaks between answers, not inside one
+        while rest and style.text_width(f"{first} and {rest[0]}", 12) <= room:
+            first += f" and {rest.pop(0)}"
+        second = "".join(f" and {answer}" for answer in rest).strip()
+        for down, line in [(-7, first), (7, second)] if rest else [(0, first)]:
             panel.text(72, y + down, line, size=12, fit=room)
         amount = number(bar.score) if bar.step is None else _signed(bar.step)
         panel.text(panel.width - 6, y, amount, size=12, align="right", bold=bar.step is None)
