@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -84,33 +85,49 @@ def test_an_unusable_folder_gets_a_plain_message(originals, folder, message):
     assert contents(originals) == before
 
 
-def test_a_worksheet_is_written_once(tmp_path, capsys):
-    command = ["worksheet", "--seed", "7", "--out", str(tmp_path / "classe 3ᵉ")]
+def test_a_worksheet_is_written_but_never_over_an_edited_one(tmp_path, capsys):
+    folder = tmp_path / "classe 3ᵉ"
+    command = ["worksheet", "--seed", "7", "--out", str(folder)]
     cli.main(command)
-    written = contents(tmp_path / "classe 3ᵉ")
     report = capsys.readouterr().out
-    assert len(written) == 2
-    assert all(name in report for name in written)
-    with pytest.raises(SystemExit, match="^gbt-teach: "):
+    sheet, key = (Path(line.split(":", 1)[1].strip()) for line in report.splitlines())
+    assert set(folder.iterdir()) == {sheet, key}
+
+    sheet.write_bytes(b"my own questions")
+    with pytest.raises(SystemExit, match=f"^gbt-teach: .*{sheet.name}"):
         cli.main(command)
-    assert contents(tmp_path / "classe 3ᵉ") == written
+    assert sheet.read_bytes() == b"my own questions"
 
 
 def test_start_serves_the_folder_and_opens_the_first_lesson(tmp_path):
-    folder, runtime = tmp_path / "mes leçons", tmp_path / "runtime"
-    private = {"JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_CONFIG_DIR": str(tmp_path / "config")}
-    command = [sys.executable, "-m", "gbt_teach", "start", folder, "--", "--no-browser"]
-    with subprocess.Popen([*command, "--ip=127.0.0.1"], env=os.environ | private) as server:
+    folder = tmp_path / "mes leçons"
+    private = {"JUPYTER_RUNTIME_DIR": str(tmp_path), "JUPYTER_CONFIG_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "gbt_teach", "start", folder]
+    command += ["--", "--no-browser", "--ip=127.0.0.1", "--port=0"]
+    with subprocess.Popen(command, env=os.environ | private) as server:
         try:
-            while not any(page.stat().st_size for page in runtime.glob("jpserver-*-open.html")):
+            while not (visit := front_page(tmp_path)):
                 assert server.poll() is None, "JupyterLab stopped before it had started"
                 time.sleep(0.1)
-            info = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with direct.open(f"{info['url']}?token={info['token']}", timeout=60) as page:
-                landed = page.url
         finally:
             server.terminate()
+    info, address = visit
     assert info["token"]
     assert Path(info["root_dir"]) == folder
-    assert f"/lab/tree/{NAMES[0]}" in landed
+    assert f"/lab/tree/{NAMES[0]}" in address
+
+
+def front_page(runtime):
+    """Return the server's details and where its front page leads, or None if it is not up yet."""
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for file in runtime.glob("jpserver-*.json"):
+        try:
+            info = json.loads(file.read_bytes())
+            with direct.open(f"{info['url']}?token={info['token']}", timeout=60) as page:
+                return info, page.url
+        except json.JSONDecodeError:
+            pass  # the file is still being written
+        except urllib.error.URLError as error:
+            if not isinstance(error.reason, ConnectionRefusedError):
+                raise
+    return None
