@@ -49,7 +49,7 @@ def make_bins(
 
     columns = in_parallel(bin_column, range(n_columns), worthwhile=numbers.size > 100_000)
     codes, lowest, highest, sizes = zip(*columns, strict=True)
-    n_threads_used = min(n_threads(), n_columns)
+    n_threads_used = min(n_threads(), n_columns, 8) if numbers.size >= 20_000 else 1
     n_blocks = n_threads_used * -(-n_columns // (BLOCK_COLUMNS * n_threads_used))
     most = np.array([size.max() for size in sizes])
     skips = most > n_rows / 2
@@ -101,15 +101,19 @@ def equal_shares(mass: np.ndarray, n_bins: int) -> np.ndarray:
 
 @compiled
 def find_bins(values: np.ndarray, highest: np.ndarray, codes: np.ndarray) -> None:
-    """Binary search, written with no `if` to mispredict: several times numpy's speed."""
+    """Binary search, a step at a time for all rows: with no `if` to guess, it outruns NumPy's."""
+    codes[:] = 0
+    missing = len(highest) - 1
+    width = 1
+    while width < len(highest):
+        width *= 2
+    while width > 1:  # each step halves a row's range of bins, and adds a binary digit to its code
+        for row in range(len(values)):
+            top = highest[np.uint64(min(codes[row] * width + width // 2 - 1, missing))]
+            codes[row] = 2 * codes[row] + (not values[row] <= top)
+        width //= 2
     for row in range(len(values)):
-        value = np.inf if np.isnan(values[row]) else values[row]
-        low, span = 0, len(highest)
-        while span > 1:
-            half = span // 2
-            low += half * (highest[np.uint64(low + half - 1)] < value)
-            span -= half
-        codes[row] = low
+        codes[row] = min(codes[row], missing)  # NaN is above everything
 
 
 @compiled

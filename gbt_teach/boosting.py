@@ -1,4 +1,4 @@
-"""The booster: start from a constant, then keep adding a small step of a tree fitted to the errors."""
+"""The booster: start from a constant, then keep adding small steps that correct its errors."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -59,7 +59,7 @@ class GradientBoosting(Estimator):
     random_state: int | None = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
-        """Fit the trees. `eval_set=(X, y)` holds rows on which to watch the loss, round by round."""
+        """Fit the trees. `eval_set=(X, y)` holds rows on which to watch the loss."""
         data = self._prepare(X, y, sample_weight)
         y, weight = data.target, None if sample_weight is None else data.weight
         loss = self._choose_loss(data)
@@ -172,7 +172,7 @@ class GradientBoosting(Estimator):
         return (score.copy() for _, _, score in self._replay(self._encode(X)))
 
     def trace(self, X: Any, y: Any) -> Iterator[Round]:
-        """Replay the fit on these rows, one `Round` at a time. They need not be the training rows."""
+        """Replay the fit on these rows, which may be new ones, one `Round` at a time."""
         numbers = self._encode(X)
         return self._trace(numbers, self._encode_target(y, len(numbers)))
 
@@ -210,7 +210,7 @@ def with_best_leaves(
     score: np.ndarray,
     weight: np.ndarray,
 ) -> Tree:
-    """Give each leaf the value that lowers its rows' loss most: for absolute error, their median."""
+    """Give each leaf the value that lowers its rows' loss most: for absolute error, a median."""
     rows = np.arange(len(y)) if rows is None else rows
     by_leaf = rows[np.argsort(leaves[rows], kind="stable")]
     groups = np.split(by_leaf, np.cumsum(tree.count[tree.leaves])[:-1])

@@ -5,18 +5,23 @@ Set ``NUMBA_DISABLE_JIT=1`` before importing, and the same loops run as plain Py
 
 import hashlib
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
+
+from gbt_teach.progress import notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba notices edits to a function's own file only, though it builds in whatever that function
 # calls. Naming the saved code after all these files makes an edit to any of them count.
 COMPILED_FILES = "compiler bins grow search splits tally tree tree_sum workspace"
+WAIT = "Compiling the tree code. This takes about 15 seconds, and the result is kept for next time."
 
 
 @cache
@@ -49,3 +54,29 @@ def inlined(function: Function) -> Function:
 def threaded(function: Function) -> Function:
     """Like `inner`, and its `prange` loop is shared among threads."""
     return register_jitable(parallel=True, no_cfunc_wrapper=True)(function)
+
+
+class _WhileCompiling(event.Listener):
+    """Say what the wait is for, and let the compiler merge neighbouring additions into one."""
+
+    def __init__(self) -> None:
+        self.undo = ExitStack()
+
+    @staticmethod
+    def _is_ours(happening: Any) -> bool:
+        return happening.data["dispatcher"].py_func.__qualname__.endswith(_source_stamp())
+
+    def on_start(self, happening: Any) -> None:
+        if self._is_ours(happening):
+            # numba has only a global switch for this, so put it back for other people's code.
+            self.undo.callback(setattr, numba.config, "SLP_VECTORIZE", numba.config.SLP_VECTORIZE)
+            numba.config.SLP_VECTORIZE = 1
+            if happening.data["dispatcher"].py_func.__name__ == "grow":
+                self.undo.enter_context(notice(WAIT))
+
+    def on_end(self, happening: Any) -> None:
+        if self._is_ours(happening):
+            self.undo.close()
+
+
+event.register("numba:compile", _WhileCompiling())

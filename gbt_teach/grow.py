@@ -16,7 +16,7 @@ from gbt_teach.features import Features
 from gbt_teach.search import find_split
 from gbt_teach.splits import G, H, Rules, leaf_value
 from gbt_teach.tally import sum_rows
-from gbt_teach.threads import n_threads, stop_if_cancelled
+from gbt_teach.threads import Pace, stop_if_cancelled
 from gbt_teach.tree import Tree, as_floats
 from gbt_teach.workspace import (
     NONE,
@@ -141,7 +141,8 @@ class Grower:
         depth = int(min(max_depth or n_rows, n_rows))
         n_leaves = int(min(max_leaf_nodes or n_rows, n_rows, 2 ** min(depth, 40)))
         n_drawn = int(max_features or n_columns)
-        self.limits = (depth, 2 * n_leaves - 1, n_drawn, needs_gain)
+        self.limits = Limits(depth, 2 * n_leaves - 1, n_drawn, needs_gain)
+        self.both = self.limits, self.limits._replace(threaded=True)
         self.draws_columns = n_drawn < n_columns
         categorical = np.array([names is not None for names in features.categories])
         self.bins = make_bins(numbers, categorical, weight, max_bins)
@@ -166,19 +167,23 @@ class Grower:
         replace `hessians` once the splits are chosen. Rows that were left out get leaf 0.
         """
         if not hasattr(self.this_thread, "workspace"):
-            limits = Limits(*self.limits, threaded=n_threads() > 1)
             n_categories = max(len(names or ()) for names in self.features.categories)
-            arrays = make_workspace(self.bins, limits, self.n_outputs, n_categories)
-            self.this_thread.workspace = limits, *arrays
-        limits, search, tree = self.this_thread.workspace
+            arrays = make_workspace(self.bins, self.limits, self.n_outputs, n_categories)
+            self.this_thread.workspace = *arrays, Pace(len(self.bins.first_column) - 1)
+        search, tree, pace = self.this_thread.workspace
         search.pairs[:, H], search.pairs[:, G:] = hessians, gradients.reshape(len(hessians), -1)
         rows = self.all_rows if rows is None else rows.astype(np.uint32)
         rules = self.rules.allowing_for_rounding(*plant(tree, search.pairs, rows, int(seed)))
 
-        n_nodes, finished = 1, False
-        while not finished:
-            stop_if_cancelled()
-            n_nodes, finished = grow(self.bins, search, rules, limits, tree, n_nodes)
+        def grow_whole_tree(threaded: bool) -> int:
+            n_nodes, finished = 1, False
+            while not finished:
+                stop_if_cancelled()
+                n_nodes, finished = grow(self.bins, search, rules, limits[threaded], tree, n_nodes)
+            return n_nodes
+
+        limits = self.both
+        n_nodes = pace.run(grow_whole_tree)
         if self.gamma > 0:
             n_nodes = prune(tree, n_nodes, self.gamma)
 

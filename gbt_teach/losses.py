@@ -191,7 +191,7 @@ class Softmax(SmoothLoss):
 
     @property
     def caution(self) -> dict[str, float]:  # type: ignore[override]
-        """K trees step at once, each blind to the others. Friedman and XGBoost each allow for it."""
+        """K trees step at once, blind to each other. Friedman and XGBoost both allow for it."""
         return {"gradient": self.n_classes / (self.n_classes - 1), "newton": 2.0}
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:

@@ -29,10 +29,15 @@ def progress(
                     bar.update()
 
 
-def _open_bar(description: str, done: int, total: int | None) -> Any:
+def notice(text: str) -> Any:
+    """A context manager that shows a line of text, and leaves nothing behind."""
+    return _open_bar(text, 0, None, bar_format="{desc}")
+
+
+def _open_bar(description: str, done: int, total: int | None, **looks: Any) -> Any:
     from tqdm import auto, notebook
 
-    options = {"desc": description, "initial": done, "total": total, "leave": False}
+    options = {"desc": description, "initial": done, "total": total, "leave": False, **looks}
     if not issubclass(auto.tqdm, notebook.tqdm):
         return auto.tqdm(**options)
 

@@ -75,16 +75,17 @@ def find_split(
     job = prepare_sums(bins, search, limits, tree, node, parent, sibling)
     rows, total = rows_of(tree, node), tree.sums[node]
     hopeless = len(rows) < 2 * rules.min_samples_leaf or is_pure(search.pairs, rows, rules)
-    tree.untried[:] = not hopeless
-    more = not hopeless or job.count_rows  # its sibling needs the histogram even so
-    while more:  # once, unless `max_features` drew only columns that cannot be cut
-        more = draw_columns(tree, limits.max_features, search.wanted)
+    if hopeless and not job.count_rows:  # otherwise its sibling needs the histogram
+        return
+    # Once, unless `max_features` draws only columns that cannot be cut.
+    for n_tried in range(0, len(bins.codes), limits.max_features):
+        draw_columns(tree, n_tried, 0 if hopeless else limits.max_features, search.wanted)
         if limits.threaded and len(rows) * limits.max_features > CELLS_WORTH_THREADS:
             search_on_threads(bins, search, rules, job, rows, total)
         else:
             for block in range(len(search.tables)):
                 search_block(block, bins, search, rules, job, rows, total)
-        if keep_best(bins, search, rules, limits, tree, node):
+        if hopeless or keep_best(bins, search, rules, limits, tree, node):
             break
         job = Job(job.histogram, False, NONE)
 
@@ -119,9 +120,10 @@ def search_block(
         )
 
     for column in range(first, stop):
-        search.best_gains[column] = -np.inf
         if not search.wanted[column]:
             continue
+        best = search.best_cuts[column]
+        best["gain"] = -np.inf
         low, high = bins.first_slot[column], bins.first_slot[column + 1]
         if job.histogram == NONE:
             table = search.tables[block][: high - low]
@@ -133,14 +135,15 @@ def search_block(
 
         # Numbers have one order. Categories are put in order of leaf value, for each class in turn.
         n_orders = len(total) - 2 if bins.categorical[column] else 1
-        for output in range(G, G + n_orders * (n_occupied > 0)):
+        has_gaps = table[-1, COUNT] > 0
+        for output in range(G, G + n_orders * (n_occupied + has_gaps > 1)):
             if bins.categorical[column]:
                 sort(order, table, output)
-            for side in range(2 if table[-1, COUNT] > 0 else 1):
+            for side in range(2 if has_gaps else 1):
                 scan(table, order, total, side == 1, rules, gains)
                 cut = first_best(gains, total[H], rules)
-                if beats(gains[cut], search.best_gains[column], total[H], rules):
-                    search.best_gains[column] = gains[cut]
+                if beats(gains[cut], best["gain"], total[H], rules):
+                    best["gain"] = gains[cut]
                     record_cut(bins, search, column, table, order, cut, side == 1, total)
 
         if job.histogram == NONE:
@@ -185,8 +188,11 @@ def keep_best(
 ) -> bool:
     """Store the best column's cut in the node. Returns False if no column could be cut."""
     h = tree.sums[node, H]
-    column = first_best(search.best_gains, h, rules)
-    gain, cut, split = search.best_gains[column], search.best_cuts[column], tree.nodes[node]
+    column, gain = 0, -np.inf
+    for rival, wanted in enumerate(search.wanted):
+        if wanted and beats(search.best_cuts[rival]["gain"], gain, h, rules):
+            column, gain = rival, search.best_cuts[rival]["gain"]
+    cut, split = search.best_cuts[column], tree.nodes[node]
     if gain > -np.inf and (beats(gain, 0.0, h, rules) or not limits.needs_gain):
         split["gain"], split["column"] = max(gain, 0.0), column
         split["threshold"], split["missing_left"] = cut["threshold"], cut["missing_left"]
@@ -209,17 +215,13 @@ def is_pure(pairs: np.ndarray, rows: np.ndarray, rules: Rules) -> bool:
 
 
 @inner
-def draw_columns(tree: Growth, how_many: int, wanted: np.ndarray) -> bool:
-    """Mark as wanted a random few of the untried columns, and say whether any are left."""
-    remaining = 0
-    for untried in tree.untried:
-        remaining += untried
-    more = remaining > how_many
-    for column in range(len(wanted)):
-        wanted[column] = tree.untried[column]
-        if more and tree.untried[column]:
+def draw_columns(tree: Growth, n_tried: int, how_many: int, wanted: np.ndarray) -> None:
+    """Deal the next few columns from the deck, shuffling only as far as that needs."""
+    deck = tree.columns
+    wanted[:] = False
+    for place in range(n_tried, min(n_tried + how_many, len(deck))):
+        if how_many < len(deck):
             tree.random_state[0] = tree.random_state[0] * 48271 % 2147483647  # Park and Miller's
-            wanted[column] = tree.random_state[0] * remaining < how_many * 2147483647
-            how_many, remaining = how_many - wanted[column], remaining - 1
-        tree.untried[column] &= not wanted[column]
-    return more
+            other = place + (tree.random_state[0] * (len(deck) - place) >> 31)
+            deck[place], deck[other] = deck[other], deck[place]
+        wanted[deck[place]] = True

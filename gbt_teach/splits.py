@@ -74,6 +74,8 @@ def scan(
     gains[:] = 0.0
     for output in range(G, len(total) - 1):  # once, unless there is a G for each class
         total_g = total[output]
+        if total_g == 0 and output > G:  # none of this class is here
+            continue
         count, h, g = 0.0, 0.0, 0.0
         if missing_left:
             count, h, g = missing[COUNT], missing[H], missing[output]
@@ -91,7 +93,7 @@ def scan(
 @inner
 def beats(gain: float, rival: float, h: float, rules: Rules) -> bool:
     """Is `gain` higher than `rival` by more than rounding error, in a group of weight `h`?"""
-    return gain - rival > TIE * abs(gain) + h * rules.noise**2
+    return gain > rival and gain - rival > TIE * abs(gain) + h * rules.noise**2
 
 
 @inner
@@ -101,7 +103,7 @@ def first_best(gains: np.ndarray, h: float, rules: Rules) -> int:
     for gain in gains:
         highest = max(highest, gain)
     position = 0
-    while highest > -np.inf and beats(highest, gains[position], h, rules):
+    while beats(highest, gains[position], h, rules):
         position += 1
     return position
 

@@ -10,12 +10,11 @@ from gbt_teach.splits import COUNT, G, H, leaf_value
 @inner
 def sum_rows(pairs: np.ndarray, rows: np.ndarray, total: np.ndarray) -> None:
     """The sums of a whole group. `pairs` holds each row's (h, g)."""
-    for part in range(pairs.shape[1]):
-        running = 0.0
+    for output in range(G, pairs.shape[1]):
+        h = g = 0.0
         for row in rows:
-            running += pairs[row, part]
-        total[part] = running
-    total[COUNT] = len(rows)
+            h, g = h + pairs[row, H], g + pairs[row, output]
+        total[H], total[output], total[COUNT] = h, g, len(rows)
 
 
 @inner
@@ -26,9 +25,11 @@ def tally_column(codes: np.ndarray, pairs: np.ndarray, rows: np.ndarray, table: 
         table[code, COUNT] += 1.0
         table[code, H] += pairs[row, H]
         table[code, G] += pairs[row, G]
-    for output in range(G + 1, pairs.shape[1]):
+    if pairs.shape[1] > G + 1:  # the other classes
         for row in rows:
-            table[codes[row], output] += pairs[row, output]
+            sums, pair = table[codes[row]], pairs[row]
+            for output in range(G + 1, len(pair)):
+                sums[output] += pair[output]
 
 
 @inner
@@ -51,7 +52,9 @@ def tally_block(
             slot = bins.lists[place]
             tables[slot, H] += h
             tables[slot, G] += g
-            tables[slot, COUNT] += 1.0
+            # The count is kept twice, because a processor adds four neighbours in one step.
+            tables[slot, 2] += 1.0
+            tables[slot, 3] += 1.0
     # The bin that was left out holds whatever the others do not.
     for column in range(first, stop):
         if bins.skipped_bin[column] >= 0:

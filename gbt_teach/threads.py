@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from time import perf_counter
 from typing import TypeVar
 
 import numba
@@ -56,3 +57,36 @@ def stop_if_cancelled() -> None:
     cancelled = getattr(_worker, "flag", None)
     if cancelled is not None and cancelled.is_set():
         raise CancelledError
+
+
+class Pace:
+    """Runs a repeated job on numba's threads only while that proves quicker than running it alone.
+
+    Those threads meet at every node. On a busy machine, such as a class's shared server, each
+    meeting can wait for a turn on a core, and a fit would take twenty times as long.
+    """
+
+    next_trial = 0.0  # shared by all fits: the machine is busy for all of them
+
+    def __init__(self, n_parts: int) -> None:
+        numba.get_num_threads()  # starts the pool, which saved code needs even to load
+        self.n_threads = min(n_threads(), n_parts)
+        self.times_alone: deque[float] = deque(maxlen=2)  # two, as the first may include compiling
+
+    def run(self, job: Callable[[bool], Result]) -> Result:
+        """Call `job(threaded)`."""
+        if self.n_threads == 1:
+            return job(False)
+        started = perf_counter()
+        if len(self.times_alone) < 2 or started < Pace.next_trial:
+            result = job(False)
+            self.times_alone.append(perf_counter() - started)
+            return result
+        usual = numba.get_num_threads()
+        numba.set_num_threads(self.n_threads)
+        try:
+            return job(True)
+        finally:
+            numba.set_num_threads(usual)
+            lost = perf_counter() - started - min(self.times_alone)
+            Pace.next_trial = perf_counter() + 10 * lost  # so trials waste a tenth at most

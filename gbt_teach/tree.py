@@ -129,16 +129,16 @@ def walk(
 ) -> None:
     """Take all rows down one level at a time, so that the processor can work on several at once."""
     at[:] = 0
+    has_categories = left_categories.shape[1] > 0
     for _ in range(depth):
-        for row in range(len(X)):
+        for row in range(np.uint64(len(X))):
             node = nodes[at[row]]
             value = X[row, node["column"]]
+            goes_right = value > node["threshold"]
             if np.isnan(value):
                 goes_right = not node["missing_left"]
-            elif node["categorical"]:
+            elif has_categories and node["categorical"]:
                 goes_right = not left_categories[at[row], int(value)]
-            else:
-                goes_right = value > node["threshold"]
             at[row] = node["left"] + goes_right
 
 

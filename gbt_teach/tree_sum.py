@@ -36,7 +36,7 @@ class TreeSum:
         )
 
     def add_to(self, scores: np.ndarray, numbers: np.ndarray) -> None:
-        """Add every tree's answer for each row of `numbers` to `scores`, of shape (rows, outputs)."""
+        """Add every tree's answer for each row to `scores`, of shape (rows, outputs)."""
         if not self.parts:
             return
         size = max(256, 1_000_000 // len(self.parts[-1]))

@@ -1,5 +1,6 @@
 """The arrays that a tree is grown in. They are made once a fit, so that no loop has to allocate."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,17 @@ HISTOGRAM_BYTES = 128_000_000
 
 # What a node needs only while the tree grows. Its rows are rows[start:stop].
 SPAN = np.dtype([(name, np.int64) for name in ("start", "stop", "depth", "histogram", "last_bin")])
-CUT = np.dtype([("threshold", float), ("last_bin", np.int64), ("missing_left", bool)], align=True)
+# A column's best cut. The padding keeps two threads from writing to one cache line.
+CUT = np.dtype(
+    [
+        ("gain", float),
+        ("threshold", float),
+        ("last_bin", np.int64),
+        ("missing_left", bool),
+        ("padding", float, 12),
+    ],
+    align=True,
+)
 
 
 class Limits(NamedTuple):
@@ -24,7 +35,7 @@ class Limits(NamedTuple):
     max_nodes: int
     max_features: int
     needs_gain: bool  # as in XGBoost; scikit-learn takes a split that gains nothing, in hope
-    threaded: bool
+    threaded: bool = False
 
 
 class Growth(NamedTuple):
@@ -37,7 +48,7 @@ class Growth(NamedTuple):
     rows: np.ndarray  # grouped by leaf
     spare_rows: np.ndarray
     histogram_owners: np.ndarray  # [histogram]: the node whose sums it holds
-    untried: np.ndarray  # [column]
+    columns: np.ndarray  # shuffled as `max_features` draws from them
     random_state: np.ndarray
 
 
@@ -50,7 +61,6 @@ class Search(NamedTuple):
     orders: np.ndarray  # [block, cut]
     gains: np.ndarray  # [block, cut]
     wanted: np.ndarray  # [column]: is it to be tried?
-    best_gains: np.ndarray  # [column]
     best_cuts: np.ndarray  # [column]
     left_categories: np.ndarray  # [column, category]
 
@@ -60,19 +70,19 @@ def make_workspace(
 ) -> tuple[Search, Growth]:
     (n_columns, n_rows), n_nodes = bins.codes.shape, limits.max_nodes
     n_slots, bins_by_column = len(bins.lowest), np.diff(bins.first_slot)
-    by_block = (len(bins.first_column) - 1, int(bins_by_column.max()) + 16)  # 16: a cache line
+    # A processor reads ahead, so a gap must keep each thread off the next one's part.
+    by_block = (len(bins.first_column) - 1, int(bins_by_column.max()) + 1024)
     n_histograms = 0
     # A histogram covers every column, which is wasted on a node that looks at only a few.
     if bins.list_starts.size and n_outputs == 1 and 4 * limits.max_features > n_columns:
-        n_histograms = min(n_nodes, 1000, HISTOGRAM_BYTES // (24 * n_slots))
+        n_histograms = min(n_nodes, 1000, HISTOGRAM_BYTES // (32 * n_slots))
     search = Search(
         pairs=np.empty((n_rows, 1 + n_outputs)),
-        histograms=np.empty((n_histograms, n_slots, 2 + n_outputs)),
+        histograms=aligned_empty(n_histograms, n_slots, 4),
         tables=np.zeros((*by_block, 2 + n_outputs)),
         orders=np.empty(by_block, np.uint32),
         gains=np.empty(by_block),
         wanted=np.ones(n_columns, bool),
-        best_gains=np.empty(n_columns),
         best_cuts=np.zeros(n_columns, CUT),
         left_categories=np.zeros((n_columns, n_categories), bool),
     )
@@ -84,23 +94,32 @@ def make_workspace(
         rows=np.empty(n_rows, np.uint32),
         spare_rows=np.empty(n_rows, np.uint32),
         histogram_owners=np.empty(n_histograms, np.int64),
-        untried=np.empty(n_columns, bool),
+        columns=np.empty(n_columns, np.int64),
         random_state=np.empty(1, np.int64),
     )
     return search, growth
 
 
+def aligned_empty(*shape: int) -> np.ndarray:
+    """An array that starts on a cache line, so that no bin's sums straddle two."""
+    size = math.prod(shape)
+    memory = np.empty(size + 8)
+    return memory[-memory.ctypes.data % 64 // 8 :][:size].reshape(shape)
+
+
 @compiled
 def plant(tree: Growth, pairs: np.ndarray, rows: np.ndarray, seed: int) -> tuple[float, float]:
-    """Start a tree with one leaf. Returns Σh and Σ|g|, the sizes that rounding error scales with."""
+    """Start a tree with one leaf. Returns Σh and Σ|g|, which rounding errors scale with."""
     h = size = 0.0
-    for place, row in enumerate(rows):
-        tree.rows[place] = row
-        h += pairs[row, H]
-        for output in range(G, pairs.shape[1]):
-            size += abs(pairs[row, output])
+    for output in range(G, pairs.shape[1]):
+        h = 0.0
+        for place in range(len(rows)):
+            row = tree.rows[place] = rows[place]
+            h, size = h + pairs[row, H], size + abs(pairs[row, output])
     add_leaf(tree, 0, 0, len(rows), 0)
     tree.histogram_owners[:] = NONE
+    for column in range(len(tree.columns)):
+        tree.columns[column] = column
     tree.random_state[0] = (seed % 2**31 * 1103515245 + 12345) % 2147483646 + 1  # never 0
     return h, size
 
