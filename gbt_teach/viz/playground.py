@@ -171,7 +171,7 @@ class Fit:
             legend=LEGEND | ({"fit": style.INK} if is_curve else {}),
         )
         radius = dot_radius(sum(map(len, xs)))
-        plot.dots(xs[1], ys[1], style.HELD_OUT, radius + 0.25, 0.5)
+        plot.dots(xs[1], ys[1], style.HELD_OUT, radius + 0.25, 0.6)
         plot.dots(xs[0], ys[0], style.PREDICTION, radius + 0.5, 0.8)
         if is_curve:
             grid = np.linspace(*plot.x_limits, 400)

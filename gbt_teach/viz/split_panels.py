@@ -139,7 +139,7 @@ class Scan:
             plot.line([self.gap_x - half, self.gap_x + half], value, style.TREE, 3)
         if len(x) <= 100:
             plot.segments((x, residuals), (x, values), style.RESIDUAL, 1, 0.35)
-        plot.dots(x, residuals, style.RESIDUAL, dot_radius(len(x)), 0.7 if len(x) < 200 else 0.4)
+        plot.dots(x, residuals, style.RESIDUAL, dot_radius(len(x)), 0.7 if len(x) < 200 else 0.55)
         plot.line([low, cut.threshold], cut.left_value, style.TREE, 3)
         plot.line([cut.threshold, high], cut.right_value, style.TREE, 3)
         plot.upright(cut.threshold)

@@ -41,7 +41,7 @@ def waterfall(X: Any, y: Any, model: Any = None, *, row: Any = None) -> Explorer
     positions, sampled = sample_rows(len(index), MOST_ROWS)
     positions = np.union1d(positions, [index.get_loc(row)])
     rows, labels = rows.take(positions), index[positions].tolist()
-    offer = f"The slider offers {len(labels)} of {len(index):,} rows." * bool(sampled)
+    offer = f"The slider offers {len(labels):,} of {len(index):,} rows." * bool(sampled)
     classes = model.classes_.tolist() if hasattr(model, "classes_") else []
     last = model.n_estimators_
     listed = min(LISTED, last)
