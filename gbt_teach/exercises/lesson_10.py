@@ -1,0 +1,179 @@
+"""Boosting's relatives: bootstrap averaging, and AdaBoost's reweighting."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gbt_teach import datasets
+from gbt_teach.baselines import DecisionTreeRegressor
+from gbt_teach.exercises.catalogue import Arguments, exercise
+
+_NO_REPEATS = (
+    "No row is ever drawn twice, so this only shuffles the table and every tree would be the "
+    "same. Put each row back before the next draw."
+)
+_WRONG_SIZE = "A bootstrap sample is as long as the table: make `n_rows` draws."
+_OUT_OF_RANGE = "Row numbers are whole numbers from 0 to `n_rows - 1`."
+_NEVER_THE_LAST = "The last row is never drawn. `rng.integers(n)` already stops at `n - 1`."
+_ALWAYS_THE_SAME = (
+    "Every sample is the same, so every tree would be too. Draw from the `rng` that is passed in, "
+    "and do not make a new one."
+)
+
+
+def _samples(draw: Callable, n_rows: int, rng: np.random.Generator) -> list[Any]:
+    """One sample says little about a random function, so take many."""
+    return [draw(n_rows, rng) for _ in range(40)]
+
+
+def _judge_samples(samples: list[Any], n_rows: int, rng: np.random.Generator) -> str | None:
+    if any(len(sample) != n_rows for sample in samples):
+        return _WRONG_SIZE
+    drawn = np.array([np.asarray(sample) for sample in samples])
+    if drawn.dtype.kind not in "iu" or drawn.min() < 0 or drawn.max() >= n_rows:
+        return _OUT_OF_RANGE
+    if all(len(set(sample)) == n_rows for sample in drawn):
+        return _NO_REPEATS
+    if (drawn == drawn[0]).all():
+        return _ALWAYS_THE_SAME
+    if drawn.max() < n_rows - 1:
+        return _NEVER_THE_LAST
+    return None if len(np.unique(drawn)) == n_rows else "Some row is never drawn."
+
+
+@exercise(
+    use=_samples,
+    answer_is="40 samples, drawn one after another",
+    judge=_judge_samples,
+    example=lambda: (6, np.random.default_rng(0)),
+    inputs=lambda rng, n: (n + 1, np.random.default_rng(rng.integers(1000))),
+    hints=[
+        "Every draw picks any of the rows, whatever was drawn before.",
+        "`rng.integers(n, size=k)` gives `k` whole numbers, each from 0 to `n - 1`.",
+    ],
+    reasoning="""
+        Each draw ignores the others, so some rows come up twice and some not at all. That is
+        what makes one sample differ from the next, although all are as long as the table.
+    """,
+    mistakes={
+        _NO_REPEATS: lambda n_rows, rng: rng.permutation(n_rows),
+        _WRONG_SIZE: lambda n_rows, rng: rng.integers(n_rows, size=n_rows // 2),
+        _OUT_OF_RANGE: lambda n_rows, rng: rng.integers(1, n_rows + 1, size=n_rows),
+        _NEVER_THE_LAST: lambda n_rows, rng: rng.integers(n_rows - 1, size=n_rows),
+        _ALWAYS_THE_SAME: lambda n_rows, rng: bootstrap_rows(n_rows, np.random.default_rng(0)),
+    },
+)
+def bootstrap_rows(n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    """Return `n_rows` row numbers, each drawn at random from 0 to `n_rows - 1`."""
+    return rng.integers(n_rows, size=n_rows)
+
+
+def _weighted_trees(X: np.ndarray, y: np.ndarray, samples: list, X_new: np.ndarray) -> np.ndarray:
+    """As the package's forest does it: a row that is drawn twice gets a weight of 2."""
+    weights = (np.bincount(rows, minlength=len(y)) for rows in samples)
+    return np.array([DecisionTreeRegressor().fit(X, y, w).predict(X_new) for w in weights])
+
+
+def _three_samples() -> Arguments:
+    X, y = datasets.load_weight()
+    samples = np.array([[0, 0, 1, 3, 4, 4], [1, 2, 2, 3, 5, 5], [0, 1, 2, 2, 4, 5]])
+    return X[["age"]].to_numpy(), y.to_numpy(), list(samples), np.array([[33]])
+
+
+def _table_and_samples(rng: np.random.Generator, n: int) -> Arguments:
+    n += 1
+    samples = [bootstrap_rows(n, rng) for _ in range(3)]
+    X, y = rng.permutation(n).reshape(-1, 1), rng.integers(40, 100, n)
+    return X, y, samples, rng.integers(0, n, (2, 1)) + 0.25
+
+
+@exercise(
+    reference=lambda *arguments: _weighted_trees(*arguments).mean(axis=0),
+    example=_three_samples,
+    inputs=_table_and_samples,
+    hints=[
+        "Loop over `samples`. Each is an array of row numbers, and picks from both `X` and `y`.",
+        "One tree's answers are `DecisionTreeRegressor().fit(X[rows], y[rows]).predict(X_new)`.",
+        "Collect those in a list. `np.mean(answers, axis=0)` averages over the trees.",
+    ],
+    reasoning="""
+        Every tree is fitted to `y` itself and is a whole answer, so the trees are averaged. None
+        needs to know about another, which is why they can all be grown at the same time.
+    """,
+    mistakes={
+        "You added the trees up, as boosting does. Each of these predicts `y` itself, so take "
+        "their mean.": lambda *arguments: _weighted_trees(*arguments).sum(axis=0),
+        "Every tree saw the whole table, so they are all the same tree. Fit each to `X[rows]` and "
+        "`y[rows]`.": lambda X, y, samples, new: DecisionTreeRegressor().fit(X, y).predict(new),
+        "Only the last tree counts. Keep every tree's answers, and average them after the loop.": (
+            lambda *arguments: _weighted_trees(*arguments)[-1]
+        ),
+        "The mean runs over the new rows too. Average over the trees alone, with `axis=0`.": (
+            lambda *arguments: _weighted_trees(*arguments).mean()
+        ),
+    },
+)
+def bagged_prediction(X: np.ndarray, y: np.ndarray, samples: list, X_new: np.ndarray) -> np.ndarray:
+    """Fit a full tree to each sample, and return their mean prediction for `X_new`."""
+    answers = []
+    for rows in samples:
+        tree = DecisionTreeRegressor().fit(X[rows], y[rows])
+        answers.append(tree.predict(X_new))
+    return np.mean(answers, axis=0)
+
+
+def _weights_and_errors(rng: np.random.Generator, n: int) -> Arguments:
+    """Weights that add up to 1, of which less than half is on the wrong rows."""
+    weight = rng.integers(1, 5, n + 1).astype(float)
+    wrong = rng.permutation(n + 1) < max(1, n // 3)
+    weight[wrong.argmin()] += weight[wrong].sum()
+    return weight / weight.sum(), wrong
+
+
+def _reweight(
+    error_of: Callable = lambda weight, wrong: weight[wrong].sum(),
+    chosen: Callable = lambda wrong: wrong,
+    factor: Callable = lambda odds: odds,
+    total: Callable = np.sum,
+) -> Callable:
+    """The reweighting with one part changed."""
+
+    def changed(weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+        error = error_of(weight, wrong)
+        grown = np.where(chosen(wrong), weight * factor((1 - error) / error), weight)
+        return grown / total(grown)
+
+    return changed
+
+
+@exercise(
+    example=lambda: (np.full(8, 1 / 8), np.arange(8) == 2),
+    inputs=_weights_and_errors,
+    hints=[
+        "There are three moves: find the error, multiply the wrong rows' weights, and rescale.",
+        "The error is `weight[wrong].sum()`. `np.where(wrong, a, b)` takes `a` for the wrong rows "
+        "and `b` for the others.",
+    ],
+    reasoning="""
+        The wrong rows held `error` between them and now hold `1 - error`, as the right rows do.
+        After rescaling, each side has exactly half. On these weights the last tree is no better
+        than a coin, so the next one has to find something new.
+    """,
+    mistakes={
+        "The error counts rows, as if all weighed the same. Add up the weights of the wrong "
+        "rows.": _reweight(error_of=lambda weight, wrong: wrong.mean()),
+        "The rows that were right have gained weight. It is the wrong ones that the next tree "
+        "must attend to.": _reweight(chosen=np.logical_not),
+        "The weights no longer add up to 1. Divide them by their sum.": (
+            _reweight(total=lambda grown: 1.0)
+        ),
+        "You multiplied by the say, which is the log of the odds. Multiply by the odds "
+        "themselves, `(1 - error) / error`.": _reweight(factor=np.log),
+    },
+)
+def reweight(weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+    """Return AdaBoost's next weights, which add up to 1."""
+    error = weight[wrong].sum()
+    grown = np.where(wrong, weight * (1 - error) / error, weight)
+    return grown / grown.sum()
