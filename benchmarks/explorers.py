@@ -1,9 +1,10 @@
-"""Time every control of every explorer in real JupyterLab, beside the usual way to make one.
+"""Time every control of every explorer in real JupyterLab, against a baseline of the usual kind.
 
     python benchmarks/explorers.py [NAME ...]
 
 A time runs from a control's move to the painting of the new picture. A control visits each
-option at most once, so one that refits is never served from a cache. Prints a Markdown table.
+option at most once, so one that refits is never served from a cache. The baseline is timed
+just before and after each control, so that both meet the same load. Prints a Markdown table.
 """
 
 import argparse
@@ -22,9 +23,16 @@ import lab
 EXPLORERS = {
     "stepper": "viz.stepper(*datasets.load_box_office(), at=(1, 'update'))",
     "shrinkage": "viz.shrinkage(*datasets.make_curve())",
+    "playground": "viz.playground()",
+    "split": "viz.split(*datasets.load_heart(), column='Age', reg_lambda=1, gamma=0, max_bins=16)",
+    "loss": "viz.loss()",
+    "boundary": "viz.boundary()",
+    "boundary, compared": "viz.boundary(compare=True)",
+    "digits": "viz.digits(*datasets.load_mnist()[2:])",
+    "waterfall": "viz.waterfall(*datasets.load_bikeshare())",
 }
-SET_UP = "from gbt_teach import *\nfrom gbt_teach import datasets, viz"
-# The shrinkage explorer's data, model and three plots.
+SET_UP = "from gbt_teach import datasets, viz"
+# `interact`, scikit-learn and a new figure: the shrinkage explorer's data, model and three plots.
 BASELINE = """
 import matplotlib.pyplot as plt
 from ipywidgets import SelectionSlider, interact
@@ -44,7 +52,7 @@ def show(rate):
     plt.show()
 """
 MOST_MOVES = 11
-BASELINE_MOVES = 3  # after each control, so that both meet the same load on the machine
+BASELINE_MOVES = 3
 
 
 def sweep(control: Locator, most: int) -> list[float]:
@@ -52,9 +60,17 @@ def sweep(control: Locator, most: int) -> list[float]:
     opening, count = lab.position(control)
     others = [index for index in range(count) if index != opening]
     chosen = np.linspace(0, len(others) - 1, min(most, len(others))).round().astype(int)
-    times = [lab.move(control, others[place], patience=3) for place in chosen]
-    lab.move(control, opening, patience=3)
+    times = [lab.move(control, others[place], patience=5) for place in chosen]
+    lab.move(control, opening, patience=5)
     return [time for time in times if time is not None]
+
+
+def table_row(explorer: str, control: str, moves: list[float], baseline: float) -> str:
+    figures = ["the picture did not change", "", "", ""]
+    if moves:
+        figures = [f"{time:.0f}" for time in (median(moves), max(moves), baseline)]
+        figures.append(f"{median(moves) / baseline:.2f}")
+    return f"| {' | '.join([explorer, control, str(len(moves)), *figures])} |"
 
 
 def main() -> None:
@@ -65,28 +81,21 @@ def main() -> None:
         parser.error(f"no explorer is called {', '.join(unknown)}")
     cells = [SET_UP, BASELINE, *(EXPLORERS[name] for name in names)]
 
-    times, baseline = {}, []
+    print("| Explorer | Control | Moves | Median, ms | Slowest, ms | Baseline, ms | Share |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     with lab.open_in_lab(new_notebook(cells=[*map(new_code_cell, cells)])) as notebook:
         notebook.run_all()
         if errors := notebook.errors():
             raise SystemExit("\n\n".join(errors))
         usual = notebook.page.locator(".widget-interact .widget-slider")
+        before = sweep(usual, BASELINE_MOVES)
         for name, explorer in zip(names, notebook.explorers.all(), strict=True):
             for key, control in lab.controls(explorer).items():
-                times[name, key] = sweep(control, MOST_MOVES)
-                baseline += sweep(usual, BASELINE_MOVES)
+                moves, after = sweep(control, MOST_MOVES), sweep(usual, BASELINE_MOVES)
+                print(table_row(name, key, moves, median(before + after)), flush=True)
+                before = after
         if errors := notebook.errors():
             raise SystemExit("\n\n".join(errors))
-
-    print("| Explorer | Control | Moves | Median, ms | Slowest, ms | Share of the baseline |")
-    print("|---|---|--:|--:|--:|--:|")
-    rows = {("`interact`, scikit-learn, a new figure", "rate"): baseline, **times}
-    for (name, key), moves in rows.items():
-        figures = "| | | the picture did not change"
-        if moves:
-            share = median(moves) / median(baseline)
-            figures = f"| {median(moves):.0f} | {max(moves):.0f} | {share:.2f}"
-        print(f"| {name} | {key} | {len(moves)} {figures} |")
 
 
 if __name__ == "__main__":

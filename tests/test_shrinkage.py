@@ -76,7 +76,7 @@ def test_the_tree_count_never_refits(monkeypatch):
 def test_the_models_own_settings_open_the_sliders():
     model = Regressor(n_estimators=3, learning_rate=0.37, max_depth=None, loss="absolute_error")
     shrinkage = viz.shrinkage(*datasets.make_curve(), model=model)
-    assert shrinkage.values == {"trees": 3, "rate": 0.37, "depth": "no limit"}
+    assert shrinkage.values == {"trees": 3, "rate": 0.37, "depth": np.inf}
     assert "mean loss" in shrinkage.picture.title
 
 

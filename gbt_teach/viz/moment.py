@@ -155,7 +155,7 @@ class Moment:
         top, bottom = self._added(residuals), self.write(total)
         if self.move < TREE:
             top = bottom = "?"
-        return [Term(top, "residuals in its leaf", style.RESIDUAL), "/", Term(bottom, name)]
+        return [Term(top, "its leaf's residuals, added", style.RESIDUAL), "/", Term(bottom, name)]
 
     def _added(self, values: np.ndarray) -> str:
         if not 1 < len(values) <= MOST_TERMS:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from gbt_teach import checks
-from gbt_teach.boosting import GradientBoosting, Round
+from gbt_teach.boosting import Round
 from gbt_teach.estimator import clone
 from gbt_teach.features import as_table
 from gbt_teach.losses import SquaredError
 from gbt_teach.viz.explorer import Control, cached, sample_rows, slider
+from gbt_teach.viz.rows import check_booster, joined
 from gbt_teach.viz.trees import count_of
 
 MOST_ROWS = 1000
@@ -49,12 +50,7 @@ class Runs:
     """
 
     def __init__(self, X: Any, y: Any, model: Any, most_rounds: int, keep: Any = None) -> None:
-        if not isinstance(model, GradientBoosting):
-            raise TypeError(
-                "model must be a GradientBoostingRegressor or GradientBoostingClassifier from "
-                f"gbt_teach, but it is a {type(model).__name__}."
-            )
-        checks.check_parameters(model)
+        check_booster(model)
         table = as_table(X)
         target = checks.one_value_a_row(y, len(table))
         named_rows = isinstance(table, pd.DataFrame) and table.index.is_unique
@@ -89,7 +85,7 @@ class Runs:
         name = "log loss" if hasattr(model, "classes_") else "mean loss"
         if isinstance(model.loss_, SquaredError):
             losses, name = 2 * losses, "mean squared error"  # the loss itself is half of it
-        return Run(model, rounds, losses, name, " ".join(filter(None, notes)))
+        return Run(model, rounds, losses, name, joined(*notes))
 
     def truth(self, model: Any) -> np.ndarray:
         """y as the model sees it: numbers, or positions among its classes."""

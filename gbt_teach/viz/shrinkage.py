@@ -10,11 +10,11 @@ from gbt_teach.viz.canvas import Canvas
 from gbt_teach.viz.explorer import Explorer, slider
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import Plot, span
+from gbt_teach.viz.rows import limit_of, slider_with
 from gbt_teach.viz.runs import Run, Runs, rate_slider, rate_text
 from gbt_teach.viz.trees import TreePanel, count_of, no_tree_panel
 
 MOST_ROUNDS = 300
-NO_LIMIT = "no limit"  # to a slider, None means that nothing is chosen
 UPPER_HEIGHT, LOWER_HEIGHT = 260, 216
 RECORDED = {"trees": (0, 1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100), "rate": (0.1, 0.3, 1.0)}
 
@@ -40,8 +40,8 @@ def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) ->
     opening = runs.run(learning_rate=model.learning_rate, max_depth=model.max_depth).model
     views = Views(runs, opening)
 
-    def draw(trees: int, rate: float, depth: int | str) -> Picture:
-        run = runs.run(learning_rate=rate, max_depth=None if depth == NO_LIMIT else depth)
+    def draw(trees: int, rate: float, depth: float) -> Picture:
+        run = runs.run(learning_rate=rate, max_depth=limit_of(depth))
         trees = min(trees, len(run.rounds))
         step = run.rounds[trees - 1] if trees else None
         prediction = step.after if step else np.full(len(runs.y), run.model.start_)
@@ -61,12 +61,10 @@ def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) ->
         return Picture(panels, title, run.note, numbers)
 
     trees = min(5, runs.n_rounds) if trees is None else trees
-    depth = model.max_depth or NO_LIMIT
-    depths = dict.fromkeys([*range(1, 7), depth]).keys()
     controls = {
         "trees": slider("trees", range(runs.n_rounds + 1), trees, 2 * style.THIRD),
         "rate": rate_slider(model.learning_rate, style.HALF),
-        "depth": slider("depth", depths, depth, style.HALF),
+        "depth": slider_with("depth", range(1, 7), model.max_depth, style.HALF),
     }
     return Explorer("shrinkage", draw, controls, play="trees", pace=0.35, recorded=RECORDED)
 

@@ -4,11 +4,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from gbt_teach import checks
-from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor
-from gbt_teach.features import as_table
 from gbt_teach.viz import stepper_panels as panels
 from gbt_teach.viz import style
 from gbt_teach.viz.canvas import Canvas
@@ -16,6 +12,7 @@ from gbt_teach.viz.explorer import Explorer, menu, slider
 from gbt_teach.viz.moment import MOVES, START, TREE, Moment
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import span
+from gbt_teach.viz.rows import booster_for, joined
 from gbt_teach.viz.runs import Runs, rate_slider, rate_text
 
 MOST_ROUNDS, TABLE_ROWS, RECORDED_ROUNDS = 50, 8, 8
@@ -34,7 +31,7 @@ def stepper(
     Numbers: `round`, `loss` and `sums` (the arithmetic as text); and, as the moves reach them, a
     value for each row in `before`, `residuals`, `leaves`, `leaf_values`, `after`, `probability`.
     """
-    runs = Runs(X, y, _default_model(X, y) if model is None else model, MOST_ROUNDS, keep=row)
+    runs = Runs(X, y, _default_model(y) if model is None else model, MOST_ROUNDS, keep=row)
     opening = runs.run(learning_rate=runs.model.learning_rate).model
     truth, numbers = runs.truth(opening), opening.features_.encode(runs.X)
     classes = getattr(opening, "classes_", np.array([])).tolist()
@@ -61,7 +58,7 @@ def stepper(
                 panels.sums_panel(moment, f"{runs.row_name} {row}"),
             ],
             title=_title(moment),
-            note=" ".join(filter(None, [meaning, hidden, run.note])),
+            note=joined(meaning, hidden, run.note),
             numbers=moment.numbers(),
         )
 
@@ -80,11 +77,9 @@ def stepper(
     return Explorer("stepper", draw, controls, play="at", pace=1.6, recorded=recorded)
 
 
-def _default_model(X: Any, y: Any) -> Any:
-    target = pd.Series(checks.one_value_a_row(y, len(as_table(X)))).infer_objects()
-    classifies = target.dtype.kind not in "iuf" or set(target) == {0, 1}
-    booster = GradientBoostingClassifier if classifies else GradientBoostingRegressor
-    return booster(n_estimators=5, learning_rate=1.0, max_leaf_nodes=3, max_depth=None)
+def _default_model(y: Any) -> Any:
+    model = booster_for(y)
+    return model.set_params(n_estimators=5, learning_rate=1.0, max_leaf_nodes=3, max_depth=None)
 
 
 def _title(moment: Moment) -> str:

@@ -100,16 +100,19 @@ def table_panel(
         lit, right = column.move == moment.move, x + width - 4
         if lit:
             panel.box(x + 1, 8, width - 1, bottom - 6, column.colour, 0.1, column.colour, 1.5, 5)
-        lines = [column.heading] if column.move is None else column.heading.split()
-        for height, line in enumerate(reversed(lines)):
-            size = style.size_to_fit(line, width - 6, style.SMALL_SIZE)
+        is_given = column.move is None
+        room = width - 6 if is_given else None  # a name may be cut short, but never a result
+        for height, line in enumerate(
+            [column.heading] if is_given else column.heading.split()[::-1]
+        ):
+            size = style.size_to_fit(line, width - 7, style.SMALL_SIZE)
             panel.text(
-                right, HEADER - 12 - 14 * height, line, column.colour, size, "right", fit=width
+                right, HEADER - 12 - 14 * height, line, column.colour, size, "right", fit=room
             )
+        ink = style.MUTED if column.colour == style.MUTED else style.INK
         for place, cell in enumerate(column.cells):
-            y, size = HEADER + ROW * (place + 0.5), style.size_to_fit(cell, width - 8)
-            ink = style.MUTED if column.colour == style.MUTED else style.INK
-            panel.text(right, y, cell, ink, size, "right", bold=lit, fit=width + 2)
+            size = style.size_to_fit(cell, width - (11 if lit else 8))
+            panel.text(right, HEADER + ROW * (place + 0.5), cell, ink, size, "right", lit, fit=room)
     return panel
 
 
