@@ -26,7 +26,8 @@ def as_dicts(tree: Tree, node: int = 0) -> Any:
 
 def _weight_table() -> tuple[np.ndarray, np.ndarray]:
     X, y = datasets.load_weight()
-    return X[["height", "age"]].to_numpy(float), (y - y.mean()).to_numpy()
+    numbers = np.column_stack([X["height"], X["age"], X["gender"] == "male"])
+    return numbers, (y - y.mean()).to_numpy()
 
 
 def _heights() -> Arguments:
