@@ -13,7 +13,7 @@ dependencies:
   - numba>=0.60
   - numpy>=1.26
   - openpyxl>=3.1
-  - pandas>=2.2
+  - pandas>=2.2.1
   - pillow>=10.3
   - scikit-learn>=1.6
   - tqdm>=4.66
