@@ -12,7 +12,7 @@ import numpy as np
 
 from gbt_teach.checks import count_features
 from gbt_teach.estimator import Classifier, Estimator, Regressor, Training
-from gbt_teach.grow import Grower
+from gbt_teach.grower import Grower
 from gbt_teach.losses import softmax
 from gbt_teach.progress import progress
 from gbt_teach.threads import in_parallel

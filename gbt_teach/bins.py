@@ -12,7 +12,7 @@ from gbt_teach.compiler import compiled
 from gbt_teach.threads import in_parallel, n_threads
 
 MAX_HISTOGRAM_BINS = 257  # every value of a byte, and missing
-BLOCK_COLUMNS = 64  # a block's histograms fit in the processor's cache
+BLOCK_COLUMNS = 128  # so that a block's histograms stay in the cache, and its slots fit two bytes
 
 
 class Bins(NamedTuple):

@@ -8,39 +8,19 @@ import numpy as np
 
 from gbt_teach.checks import count_features
 from gbt_teach.custom_loss import regression_loss
-from gbt_teach.estimator import Classifier, Estimator, Regressor, Training
-from gbt_teach.grow import Grower
+from gbt_teach.estimator import Classifier, Regressor, Training
+from gbt_teach.grower import Grower
 from gbt_teach.losses import LogLoss, Loss, SmoothLoss, Softmax, sigmoid, softmax
 from gbt_teach.progress import progress
+from gbt_teach.replay import Replayable, Round  # noqa: F401
 from gbt_teach.stopping import EarlyStopping, changes_nothing
 from gbt_teach.threads import in_parallel
-from gbt_teach.tree import Tree, as_floats, fixed
-from gbt_teach.tree_sum import TreeSum, constant_score, gain_shares, look_up
-
-
-@dataclass(frozen=True, eq=False)
-class Round:
-    """One round of boosting. Each array has an entry for each row, or K entries for K classes."""
-
-    number: int  # from 1
-    before: np.ndarray  # the scores going in
-    residuals: np.ndarray  # minus the gradient of the loss at those scores
-    trees: tuple[Tree, ...]  # one tree, or one for each class
-    leaves: np.ndarray  # the node that the row lands in
-    leaf_values: np.ndarray  # that node's value, before the learning rate
-    after: np.ndarray  # before + learning rate × leaf value
-    loss: float  # the mean loss of `after`
-
-    @property
-    def tree(self) -> Tree:
-        """The round's tree, if it has just one."""
-        if len(self.trees) > 1:
-            raise ValueError("This round has a tree for each class. Pick one from `trees`.")
-        return self.trees[0]
+from gbt_teach.tree import Tree
+from gbt_teach.tree_sum import constant_score, gain_shares, sum_of_rounds
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class GradientBoosting(Estimator):
+class GradientBoosting(Replayable):
     """What the regressor and the classifier share, which is everything but the loss."""
 
     n_estimators: int = 100
@@ -48,13 +28,13 @@ class GradientBoosting(Estimator):
     max_depth: int | None = 3
     max_leaf_nodes: int | None = None
     min_samples_leaf: int = 1
-    subsample: float = 1.0
-    max_features: int | float | str | None = None
-    method: str = "gradient"
-    reg_lambda: float = 0.0
-    gamma: float = 0.0
-    min_child_weight: float = 0.0
-    max_bins: int | None = None
+    subsample: float = 1.0  # the share of the rows that each round sees
+    max_features: int | float | str | None = None  # how many columns each split may choose from
+    method: str = "gradient"  # Friedman's; "newton" is XGBoost's, and heeds the next three
+    reg_lambda: float = 0.0  # added to H, so that small leaves take small steps
+    gamma: float = 0.0  # a last split that gains less is pruned
+    min_child_weight: float = 0.0  # the least H that a leaf may have
+    max_bins: int | None = None  # None tries every threshold
     early_stopping_rounds: int | None = None
     random_state: int | None = 0
 
@@ -62,37 +42,38 @@ class GradientBoosting(Estimator):
         """Fit the trees. `eval_set=(X, y)` holds rows on which to watch the loss."""
         data = self._prepare(X, y, sample_weight)
         y, weight = data.target, None if sample_weight is None else data.weight
+
+        # Start with one constant score for every row.
         loss = self._choose_loss(data)
         start = loss.start(y, weight)
         score = constant_score(start, len(y))
         loss = loss.for_round(y, score, weight)
-        held_out = EarlyStopping(eval_set, data, loss, start, self.early_stopping_rounds)
-        grower = self._make_grower(data)
-        random = np.random.default_rng(self.random_state)
-        is_random = self.subsample < 1 or grower.draws_columns
-        resolution = float(np.spacing(np.abs(y).max(), dtype=float))
 
+        held_out = EarlyStopping(eval_set, data, loss, start, self.early_stopping_rounds)
+        grower, random = self._make_grower(data), np.random.default_rng(self.random_state)
+        is_random = self.subsample < 1 or grower.draws_columns
+        rate, resolution = (
+            float(self.learning_rate),
+            float(np.spacing(np.abs(y).max(), dtype=float)),
+        )
+
+        # Each round, fit a tree to what is still wrong, and take a small step along it.
         rounds, losses = [], []
         for _ in progress(range(self.n_estimators), "Boosting"):
             round_loss = loss.for_round(y, score, weight)
             trees, leaf_values = self._fit_round(grower, round_loss, data, weight, score, random)
-            if changes_nothing(trees, self.learning_rate, resolution) and not is_random:
+            if changes_nothing(trees, rate, resolution) and not is_random:
                 break  # every later round would be the same
-            score += self.learning_rate * leaf_values
+            score += rate * leaf_values
             rounds.append(trees)
             losses.append(round_loss)
-            if held_out.says_stop(trees, self.learning_rate):
+            if held_out.says_stop(trees, rate):
                 break
 
-        self.loss_, self.start_, self.learning_rate_ = loss, start, float(self.learning_rate)
+        self.loss_, self.start_, self.learning_rate_ = loss, start, rate
         self.trees_, self._round_losses = rounds[: held_out.rounds_to_keep], losses
         self.n_estimators_, self.eval_loss_ = len(self.trees_), held_out.history
-        trees = [tree for round_trees in self.trees_ for tree in round_trees]
-        self._sum = TreeSum(
-            trees,
-            values=[self.learning_rate_ * tree.value for tree in trees],
-            outputs=list(range(np.size(start))) * len(self.trees_),
-        )
+        self._sum = sum_of_rounds(self.trees_, rate)
         self._remember(data)
         return self
 
@@ -109,13 +90,14 @@ class GradientBoosting(Estimator):
         y, rows = data.target, None
         if self.subsample < 1:
             rows = np.sort(random.permutation(len(y))[: max(1, int(self.subsample * len(y)))])
+        # With curvature, a leaf takes one Newton step, -G/H. Without, it asks the loss.
         newton_leaves = self.method == "newton" or isinstance(loss, SmoothLoss)
         if newton_leaves:
             g, h = loss.derivatives(y, score)
             h *= loss.caution[self.method]
         else:
             g, h = loss.gradient(y, score), np.ones(len(y))
-        g, h = g.reshape(len(y), -1).T, h.reshape(len(y), -1).T
+        g, h = g.reshape(len(y), -1).T, h.reshape(len(y), -1).T  # g[k] is for class k
         if weight is not None:
             g, h = weight * g, weight * h
         seeds = random.integers(2**31, size=len(g)) if grower.draws_columns else [0] * len(g)
@@ -160,40 +142,6 @@ class GradientBoosting(Estimator):
         self._sum.add_to(score.reshape(len(score), -1), numbers)
         return score
 
-    def _replay(self, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For each round: every row's leaf, its value, and the score so far."""
-        numbers, score = as_floats(numbers), constant_score(self.start_, len(numbers))
-        for trees in self.trees_:
-            leaves, values = look_up(trees, numbers)
-            score = score + self.learning_rate_ * values
-            yield fixed(leaves), fixed(values), fixed(score)
-
-    def _staged_scores(self, X: Any) -> Iterator[np.ndarray]:
-        return (score.copy() for _, _, score in self._replay(self._encode(X)))
-
-    def trace(self, X: Any, y: Any) -> Iterator[Round]:
-        """Replay the fit on these rows, which may be new ones, one `Round` at a time."""
-        numbers = self._encode(X)
-        return self._trace(numbers, self._encode_target(y, len(numbers)))
-
-    def _trace(self, numbers: np.ndarray, y: np.ndarray) -> Iterator[Round]:
-        before = fixed(constant_score(self.start_, len(y)))
-        for index, (leaves, values, after) in enumerate(self._replay(numbers)):
-            residuals = fixed(0.0 - self._round_losses[index].gradient(y, before))
-            loss = float(self.loss_.loss(y, after).mean())
-            yield Round(
-                index + 1, before, residuals, self.trees_[index], leaves, values, after, loss
-            )
-            before = after
-
-    def staged_loss(self, X: Any, y: Any) -> np.ndarray:
-        """The mean loss on these rows after 0, 1, 2, ... rounds."""
-        numbers = self._encode(X)
-        y = self._encode_target(y, len(numbers))
-        at_start = self.loss_.loss(y, constant_score(self.start_, len(y))).mean()
-        later = (self.loss_.loss(y, score).mean() for _, _, score in self._replay(numbers))
-        return np.array([at_start, *later])
-
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the total gain."""
@@ -223,7 +171,12 @@ def with_best_leaves(
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class GradientBoostingRegressor(GradientBoosting, Regressor):
-    """Gradient boosted trees that predict a number."""
+    """Gradient boosted trees that predict a number.
+
+    `loss` is "squared_error", "absolute_error", "huber", "quantile" or an object of your own.
+    `alpha` is the quantile, or the share of residuals that Huber's loss squares. The manual's
+    page "Using the models" describes every parameter.
+    """
 
     loss: Any = "squared_error"
     alpha: float = 0.9

@@ -46,6 +46,11 @@ def inner(function: Function) -> Function:
     return register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function)
 
 
+def shared(function: Function) -> Function:
+    """Like `inner`, but compiled once for both threaded and unthreaded callers."""
+    return numba.njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function)
+
+
 def inlined(function: Function) -> Function:
     """Paste into its compiled callers."""
     return numba.njit(inline="always")(function)

@@ -17,8 +17,9 @@ def regression_loss(loss: Any, alpha: float, method: str) -> Loss:
             "quantile": Quantile(alpha),
         }[loss]
     ours = type(loss) in (SquaredError, AbsoluteError, Huber, Quantile)
-    checked = loss if ours else CustomLoss(loss)
-    if method == "newton" and not callable(getattr(loss, "hessian", None)):
+    checked: Any = loss if ours else CustomLoss(loss)
+    curved = isinstance(loss, SmoothLoss) if ours else checked._defines("hessian")
+    if method == "newton" and not curved:
         raise ValueError(
             f"method='newton' divides by the loss's curvature, and {type(loss).__name__} has none "
             "that it can use. Choose method='gradient', or a loss with a hessian(y, score) method."
@@ -27,17 +28,17 @@ def regression_loss(loss: Any, alpha: float, method: str) -> Loss:
 
 
 class CustomLoss(Loss):
-    """A learner's loss. Its answers are checked, and what it leaves out comes from `Loss`."""
+    """A learner's loss. Its answers are checked, and a search stands in for what it leaves out."""
 
     def __init__(self, own: Any) -> None:
+        self.own = own
         if isinstance(own, type):
             raise TypeError(f"loss must be an object, not a class: write loss={own.__name__}().")
-        if not all(callable(getattr(own, name, None)) for name in ("loss", "gradient")):
+        if not all(self._defines(name) for name in ("loss", "gradient")):
             raise TypeError(
                 "loss must be a name such as 'huber', or an object with the methods "
                 f"loss(y, score) and gradient(y, score), but it is {own!r}."
             )
-        self.own = own
 
     def _ask(self, method: str, shape: tuple[int, ...], *arrays: np.ndarray) -> Any:
         # Copies, so that `score -= y` in the learner's code cannot spoil the fit.
@@ -58,7 +59,13 @@ class CustomLoss(Loss):
         return answer if shape else float(answer)
 
     def _defines(self, method: str) -> bool:
-        return callable(getattr(self.own, method, None))
+        """Has the loss such a method, and one that fits its gradient?"""
+        found = getattr(self.own, method, None)
+        if getattr(found, "__func__", None) is getattr(Loss, method, False):
+            return False  # only the blank that `Loss` hands down
+        if method in ("start", "leaf_value", "hessian") and _is_ours(found):
+            return _is_ours(self.own.gradient)  # a subclass with a new gradient has new leaves
+        return callable(found)
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return self._ask("loss", y.shape, y, score)
@@ -80,17 +87,41 @@ class CustomLoss(Loss):
     def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
         if self._defines("start"):
             return self._ask("start", (), y, _ones_if_none(weight, y))
-        return super().leaf_value(y, np.zeros(len(y)), weight)
+        return self._line_search(y, np.zeros(len(y)), weight)
 
     def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
         if self._defines("leaf_value"):
             return self._ask("leaf_value", (), y, score, _ones_if_none(weight, y))
-        return super().leaf_value(y, score, weight)
+        return self._line_search(y, score, weight)
+
+    def _line_search(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> float:
+        """The step at which the rows' summed gradient crosses zero."""
+
+        def slope(step: float) -> float:
+            return float(np.average(self.gradient(y, score + step), weights=weight))
+
+        downhill = -np.sign(slope(0.0))
+        near, far = 0.0, downhill * min(1.0, float(np.abs(y - score).max()) or 1.0)
+        while slope(far) * downhill < 0:
+            near, far = far, 2 * far
+            if abs(far) > 1e150:
+                raise ValueError(
+                    "This loss keeps falling however far the score moves, so a leaf has no best "
+                    "value. Check the sign of gradient(), or give the loss a leaf_value() method."
+                )
+        for _ in range(55):  # each halving wins one of a float's 53 binary digits
+            middle = (near + far) / 2
+            near, far = (middle, far) if slope(middle) * downhill < 0 else (near, middle)
+        return float(far)
 
     def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Any:
         if self._defines("for_round"):
             return CustomLoss(self.own.for_round(y, score, weight))
         return self
+
+
+def _is_ours(method: Any) -> bool:
+    return getattr(method, "__module__", None) == Loss.__module__
 
 
 def _ones_if_none(weight: np.ndarray | None, y: np.ndarray) -> np.ndarray:

@@ -48,27 +48,11 @@ class Loss:
 
     def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> Any:
         """The best constant score."""
-        return self.leaf_value(y, np.zeros(len(y)), weight)
+        raise NotImplementedError
 
     def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
-        """The best amount to add to these rows' scores: where the summed gradient crosses zero."""
-
-        def slope(step: float) -> float:
-            return float(np.average(self.gradient(y, score + step), weights=weight))
-
-        downhill = -np.sign(slope(0.0))
-        near, far = 0.0, downhill * min(1.0, float(np.abs(y - score).max()) or 1.0)
-        while slope(far) * downhill < 0:
-            near, far = far, 2 * far
-            if abs(far) > 1e150:
-                raise ValueError(
-                    "This loss keeps falling however far the score moves, so a leaf has no best "
-                    "value. Check the sign of gradient(), or give the loss a leaf_value() method."
-                )
-        for _ in range(55):  # each halving wins one of a float's 53 binary digits
-            middle = (near + far) / 2
-            near, far = (middle, far) if slope(middle) * downhill < 0 else (near, middle)
-        return float(far)
+        """The best amount to add to these rows' scores."""
+        raise NotImplementedError
 
     def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
         """The loss to use in a round that starts from these scores."""
@@ -105,7 +89,8 @@ class SquaredError(SmoothLoss):
         return (y - score) ** 2 / 2
 
     def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return score - y, np.ones(np.shape(score - y))
+        gradient = score - y
+        return gradient, np.ones(np.shape(gradient))
 
     def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
         return float(np.average(y, weights=weight))
@@ -162,7 +147,8 @@ class Huber(Loss):
 
     def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
         median = low_quantile(y - score, 0.5, weight)
-        return median - float(np.average(self.gradient(y - score, median), weights=weight))
+        clipped = np.clip(y - score - median, -self.delta, self.delta)
+        return median + float(np.average(clipped, weights=weight))
 
     def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
         return replace(self, delta=low_quantile(np.abs(y - score), self.alpha, weight))

@@ -6,7 +6,7 @@ import numpy as np
 from numba import prange
 
 from gbt_teach.bins import Bins
-from gbt_teach.compiler import inner, threaded
+from gbt_teach.compiler import inner, shared, threaded
 from gbt_teach.splits import COUNT, G, H, Rules, beats, first_best, leaf_value, midpoint, scan
 from gbt_teach.tally import occupied_bins, sort, subtract, sum_rows, tally_block, tally_column
 from gbt_teach.workspace import NONE, Growth, Limits, Search, is_open, rows_of
@@ -29,7 +29,8 @@ def prepare_sums(
     """Total a new node, and plan its histogram. With a finished `sibling`, it is just the rest."""
     span, histogram = tree.spans[node], NONE if parent == NONE else tree.spans[parent]["histogram"]
     if sibling == NONE:
-        sum_rows(search.pairs, rows_of(tree, node), tree.sums[node])
+        if parent != NONE:
+            sum_rows(search.pairs, rows_of(tree, node), tree.sums[node])
         n_rows = tree.nodes[node if parent == NONE else parent]["count"]
         # A histogram pays only if there are a few rows for each of its bins.
         if n_rows * len(bins.codes) > 2 * len(bins.lowest):
@@ -99,9 +100,9 @@ def search_on_threads(
         search_block(np.int64(block), bins, search, rules, job, rows, total)
 
 
-@inner
+@shared
 def search_block(
-    block: int,
+    block: int | np.int64,
     bins: Bins,
     search: Search,
     rules: Rules,

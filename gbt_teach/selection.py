@@ -13,7 +13,7 @@ from gbt_teach.estimator import Classifier, Estimator, accuracy, clone, r_square
 from gbt_teach.features import Encoded, Features, as_table
 from gbt_teach.progress import progress
 from gbt_teach.threads import in_parallel
-from gbt_teach.tree_sum import TreeSum, constant_score
+from gbt_teach.tree_sum import constant_score, sum_of_rounds
 
 Fold = tuple[np.ndarray, np.ndarray]  # the positions of the training rows and the held-out rows
 MAX_SETTINGS = 10_000
@@ -150,11 +150,8 @@ def _stages(model: Any, X: Encoded, counts: Sequence[int]) -> Iterator[np.ndarra
     # Walking many trees in one call is several times quicker than staged_predict.
     score = constant_score(model.start_, len(X.numbers))
     for done, count in itertools.pairwise([0, *counts]):
-        rounds = model.trees_[done:count]
-        trees = [tree for round_trees in rounds for tree in round_trees]
-        steps = [model.learning_rate_ * tree.value for tree in trees]
-        outputs = list(range(np.size(model.start_))) * len(rounds)
-        TreeSum(trees, steps, outputs).add_to(score.reshape(len(score), -1), X.numbers)
+        steps = sum_of_rounds(model.trees_[done:count], model.learning_rate_)
+        steps.add_to(score.reshape(len(score), -1), X.numbers)
         yield model._likeliest(probabilities(score)) if isinstance(model, Classifier) else score
 
 

@@ -35,7 +35,7 @@ def tally_column(codes: np.ndarray, pairs: np.ndarray, rows: np.ndarray, table: 
 @inner
 def tally_block(
     bins: Bins,
-    block: int,
+    block: int | np.int64,
     pairs: np.ndarray,
     rows: np.ndarray,
     total: np.ndarray,
@@ -80,7 +80,9 @@ def clear(sums: np.ndarray) -> None:
 
 
 @inner
-def occupied_bins(table: np.ndarray, codes: np.ndarray, rows: np.ndarray, order: np.ndarray) -> int:
+def occupied_bins(
+    table: np.ndarray, codes: np.ndarray, rows: np.ndarray, order: np.ndarray
+) -> np.int64:
     """List in `order` the bins that hold rows, lowest first, and say how many there are."""
     missing = len(table) - 1
     found = np.uint64(0)

@@ -81,9 +81,8 @@ class Tree:
     def find_leaves(self, numbers: np.ndarray) -> np.ndarray:
         """`apply`, for a table that is already encoded."""
         leaves = np.empty(len(numbers), np.uint32)
-        _walk(
-            *map(fixed, (self.nodes, self.left_categories)), self.depth, as_floats(numbers), leaves
-        )
+        nodes, categories = fixed(self.nodes), fixed(self.left_categories)
+        _walk(nodes, categories, self.depth, as_floats(numbers), leaves)
         return leaves.astype(np.intp)
 
     def path(self, node: int) -> list[int]:

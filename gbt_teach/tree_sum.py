@@ -1,12 +1,13 @@
 """What many trees say together: their summed answers, and which columns they rely on."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from gbt_teach.compiler import compiled
 from gbt_teach.threads import in_parallel
-from gbt_teach.tree import NODE, Tree, as_floats, fixed, walk
+from gbt_teach.tree import NODE, Tree, as_floats, walk
 
 
 def gain_shares(trees: Iterable[Tree], n_columns: int) -> np.ndarray:
@@ -26,9 +27,10 @@ class TreeSum:
     def __init__(
         self, trees: Sequence[Tree], values: Sequence[np.ndarray], outputs: Sequence[int]
     ) -> None:
-        self.parts = trees and (
-            fixed(np.frombuffer(b"".join(tree.nodes.tobytes() for tree in trees), NODE)),
-            fixed(np.concatenate([tree.left_categories for tree in trees])),
+        self.parts: Any = trees and (
+            # Joined as bytes: np.concatenate is slow to compare record types.
+            np.frombuffer(bytearray().join(tree.nodes.tobytes() for tree in trees), NODE),
+            np.concatenate([tree.left_categories for tree in trees]),
             np.concatenate(values).reshape(sum(map(len, values)), -1),
             np.cumsum([0, *(len(tree.nodes) for tree in trees)]),
             np.array([tree.depth for tree in trees]),
@@ -43,7 +45,7 @@ class TreeSum:
 
         def add_chunk(start: int) -> None:
             X, at = as_floats(numbers[start : start + size]), np.empty(128, np.uint32)
-            add_trees(*self.parts, X, scores[start : start + size], at)
+            add_trees(X, scores[start : start + size], at, *self.parts)
 
         if len(numbers) <= size:
             add_chunk(0)
@@ -53,15 +55,15 @@ class TreeSum:
 
 @compiled
 def add_trees(
+    X: np.ndarray,
+    scores: np.ndarray,
+    at: np.ndarray,
     nodes: np.ndarray,
     left_categories: np.ndarray,
     values: np.ndarray,
     roots: np.ndarray,
     depths: np.ndarray,
     outputs: np.ndarray,
-    X: np.ndarray,
-    scores: np.ndarray,
-    at: np.ndarray,
 ) -> None:
     for start in range(0, len(X), len(at)):  # a few rows at a time stay in the cache
         batch, totals = X[start : start + len(at)], scores[start : start + len(at)]
@@ -88,3 +90,10 @@ def look_up(trees: Sequence[Tree], numbers: np.ndarray) -> tuple[np.ndarray, np.
     if len(trees) == 1:
         return leaves[0], values[0]
     return np.column_stack(leaves), np.column_stack(values)
+
+
+def sum_of_rounds(rounds: Sequence[Sequence[Tree]], learning_rate: float) -> TreeSum:
+    """A booster's rounds, in each of which tree k takes a step in score k."""
+    trees = [tree for round_trees in rounds for tree in round_trees]
+    outputs = [k for round_trees in rounds for k in range(len(round_trees))]
+    return TreeSum(trees, [learning_rate * tree.value for tree in trees], outputs)

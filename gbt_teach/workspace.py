@@ -7,7 +7,7 @@ import numpy as np
 
 from gbt_teach.bins import Bins
 from gbt_teach.compiler import compiled, inlined, inner
-from gbt_teach.splits import G, H
+from gbt_teach.splits import COUNT, G, H
 from gbt_teach.tree import NODE
 
 NONE = -1
@@ -46,7 +46,7 @@ class Growth(NamedTuple):
     sums: np.ndarray  # [node]: H, G and count
     left_categories: np.ndarray  # [node, category]
     rows: np.ndarray  # grouped by leaf
-    spare_rows: np.ndarray
+    spare_rows: np.ndarray  # [side, place]
     histogram_owners: np.ndarray  # [histogram]: the node whose sums it holds
     columns: np.ndarray  # shuffled as `max_features` draws from them
     random_state: np.ndarray
@@ -92,7 +92,7 @@ def make_workspace(
         sums=np.empty((n_nodes, 2 + n_outputs)),
         left_categories=np.zeros((n_nodes, n_categories), bool),
         rows=np.empty(n_rows, np.uint32),
-        spare_rows=np.empty(n_rows, np.uint32),
+        spare_rows=np.empty((2, n_rows), np.uint32),
         histogram_owners=np.empty(n_histograms, np.int64),
         columns=np.empty(n_columns, np.int64),
         random_state=np.empty(1, np.int64),
@@ -108,20 +108,28 @@ def aligned_empty(*shape: int) -> np.ndarray:
 
 
 @compiled
-def plant(tree: Growth, pairs: np.ndarray, rows: np.ndarray, seed: int) -> tuple[float, float]:
+def plant(
+    tree: Growth, pairs: np.ndarray, g: np.ndarray, h: np.ndarray, rows: np.ndarray, seed: int
+) -> tuple[float, float]:
     """Start a tree with one leaf. Returns Σh and Σ|g|, which rounding errors scale with."""
-    h = size = 0.0
-    for output in range(G, pairs.shape[1]):
-        h = 0.0
-        for place in range(len(rows)):
-            row = tree.rows[place] = rows[place]
-            h, size = h + pairs[row, H], size + abs(pairs[row, output])
+    sums, size = tree.sums[0], 0.0
+    for output in range(g.shape[1]):
+        total_h = total_g = 0.0
+        for row in rows:
+            row_h, row_g = h[row], g[row, output]
+            pairs[row, H], pairs[row, G + output] = (
+                row_h,
+                row_g,
+            )  # side by side: one read
+            total_h, total_g, size = total_h + row_h, total_g + row_g, size + abs(row_g)
+        sums[H], sums[G + output], sums[COUNT] = total_h, total_g, len(rows)
+    copy(rows, tree.rows[: len(rows)])
     add_leaf(tree, 0, 0, len(rows), 0)
     tree.histogram_owners[:] = NONE
     for column in range(len(tree.columns)):
         tree.columns[column] = column
     tree.random_state[0] = (seed % 2**31 * 1103515245 + 12345) % 2147483646 + 1  # never 0
-    return h, size
+    return sums[H], size
 
 
 @inner
@@ -143,9 +151,10 @@ def is_open(tree: Growth, node: int) -> bool:
 
 
 @inner
-def partition(bins: Bins, tree: Growth, node: int) -> int:
+def partition(bins: Bins, tree: Growth, node: int) -> np.int64:
     """Move the rows that answer yes to the front of the node's rows, and say how many there are."""
-    split, rows, spare_rows = tree.nodes[node], rows_of(tree, node), tree.spare_rows
+    split, rows = tree.nodes[node], rows_of(tree, node)
+    lefts, rights = tree.spare_rows[0], tree.spare_rows[1]
     column, last_bin = split["column"], tree.spans[node]["last_bin"]
     codes, first_slot = bins.codes[column], bins.first_slot[column]
     missing = bins.first_slot[column + 1] - first_slot - 1
@@ -160,10 +169,15 @@ def partition(bins: Bins, tree: Growth, node: int) -> int:
         else:
             left = code <= last_bin
         # Writing to both sides and keeping one is quicker than an `if` that cannot be predicted.
-        rows[n_left] = spare_rows[n_right] = row
+        lefts[n_left] = rights[n_right] = row
         n_left += np.uint64(left)
         n_right += np.uint64(not left)
-    right_rows = rows[n_left:]
-    for place in range(len(right_rows)):
-        right_rows[place] = spare_rows[place]
+    copy(lefts, rows[:n_left])
+    copy(rights, rows[n_left:])
     return np.int64(n_left)
+
+
+@inner
+def copy(source: np.ndarray, target: np.ndarray) -> None:
+    for place in range(len(target)):
+        target[place] = source[place]

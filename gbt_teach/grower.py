@@ -1,0 +1,95 @@
+"""The Python side of growing trees: bin once, keep a workspace, and call the compiled steps."""
+
+import threading
+from functools import cached_property
+
+import numpy as np
+
+from gbt_teach.bins import make_bins
+from gbt_teach.features import Features
+from gbt_teach.grow import finish, grow, prune
+from gbt_teach.splits import H, Rules
+from gbt_teach.threads import Pace, stop_if_cancelled
+from gbt_teach.tree import Tree, as_floats
+from gbt_teach.workspace import Limits, make_workspace, plant
+
+
+class Grower:
+    """Bins a table once, then grows any number of trees on it, from any number of threads."""
+
+    def __init__(
+        self,
+        features: Features,
+        numbers: np.ndarray,
+        weight: np.ndarray,
+        *,
+        n_outputs: int = 1,
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_leaf: int = 1,
+        max_features: int | None = None,
+        max_bins: int | None = None,
+        reg_lambda: float = 0.0,
+        gamma: float = 0.0,
+        min_child_weight: float = 0.0,
+        needs_gain: bool = False,
+    ) -> None:
+        n_rows, n_columns = numbers.shape
+        self.features, self.numbers, self.n_outputs = features, numbers, n_outputs
+        self.rules = Rules(float(reg_lambda), int(min_samples_leaf), float(min_child_weight), 0.0)
+        self.gamma, self.all_rows = gamma, np.arange(n_rows, dtype=np.uint32)
+        depth = int(min(max_depth or n_rows, n_rows))
+        n_leaves = int(min(max_leaf_nodes or n_rows, n_rows, 2 ** min(depth, 40)))
+        n_drawn = int(max_features or n_columns)
+        self.limits = Limits(depth, 2 * n_leaves - 1, n_drawn, needs_gain)
+        self.draws_columns = n_drawn < n_columns
+        categorical = np.array([names is not None for names in features.categories])
+        self.bins = make_bins(numbers, categorical, weight, max_bins and int(max_bins))
+        self.this_thread = threading.local()
+
+    @cached_property
+    def floats(self) -> np.ndarray:
+        """The table in the form that `Tree.find_leaves` reads without a copy."""
+        return as_floats(self.numbers)
+
+    def grow(
+        self,
+        gradients: np.ndarray,
+        hessians: np.ndarray,
+        rows: np.ndarray | None = None,
+        seed: int = 0,
+        leaf_hessians: np.ndarray | None = None,
+    ) -> tuple[Tree, np.ndarray]:
+        """Grow a tree on `rows` (default: all). Returns it, and the leaf of each of those rows.
+
+        `gradients` is (n,) or (n, n_outputs). `seed` draws the columns. `leaf_hessians`, if given,
+        replace `hessians` once the splits are chosen. Rows that were left out get leaf 0.
+        """
+        if not hasattr(self.this_thread, "workspace"):
+            n_categories = max(len(names or ()) for names in self.features.categories)
+            arrays = make_workspace(self.bins, self.limits, self.n_outputs, n_categories)
+            self.this_thread.workspace = *arrays, Pace(len(self.bins.first_column) - 1)
+        search, tree, pace = self.this_thread.workspace
+        h = np.ascontiguousarray(hessians)
+        g = np.ascontiguousarray(gradients).reshape(len(h), -1)
+        rows = self.all_rows if rows is None else rows.astype(np.uint32)
+        rules = self.rules.allowing_for_rounding(*plant(tree, search.pairs, g, h, rows, int(seed)))
+
+        def grow_whole_tree(threaded: bool) -> int:
+            n_nodes, finished, limits = 1, False, self.limits._replace(threaded=threaded)
+            while not finished:
+                stop_if_cancelled()
+                n_nodes, finished = grow(self.bins, search, rules, limits, tree, n_nodes)
+            return n_nodes
+
+        n_nodes = pace.run(grow_whole_tree)
+        if self.gamma > 0:
+            n_nodes = prune(tree, n_nodes, self.gamma)
+
+        if leaf_hessians is not None:
+            search.pairs[:, H] = leaf_hessians
+        values, leaf_of_row = np.empty((n_nodes, self.n_outputs)), np.zeros(len(hessians), np.intp)
+        depth = finish(tree, search.pairs, rules.reg_lambda, values, leaf_of_row)
+        values = values.reshape(n_nodes, *gradients.shape[1:])
+        nodes, categories = tree.nodes[:n_nodes].copy(), tree.left_categories[:n_nodes].copy()
+        return Tree(nodes, values, categories, depth, self.features), leaf_of_row

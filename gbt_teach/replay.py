@@ -1,0 +1,77 @@
+"""Replay a fitted booster round by round. Every table, plot and explorer reads from here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gbt_teach.estimator import Estimator
+from gbt_teach.losses import Loss
+from gbt_teach.tree import Tree, as_floats, fixed
+from gbt_teach.tree_sum import constant_score, look_up
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """One round of boosting. Each array has an entry for each row, or K entries for K classes."""
+
+    number: int  # from 1
+    before: np.ndarray  # the scores going in
+    residuals: np.ndarray  # minus the gradient of the loss at those scores
+    trees: tuple[Tree, ...]  # one tree, or one for each class
+    leaves: np.ndarray  # the node that the row lands in
+    leaf_values: np.ndarray  # that node's value, before the learning rate
+    after: np.ndarray  # before + learning rate × leaf value
+    loss: float  # the mean loss of `after`
+
+    @property
+    def tree(self) -> Tree:
+        """The round's tree, if it has just one."""
+        if len(self.trees) > 1:
+            raise ValueError("This round has a tree for each class. Pick one from `trees`.")
+        return self.trees[0]
+
+
+class Replayable(Estimator):
+    """The methods of a booster that go through its rounds one by one."""
+
+    start_: Any
+    loss_: Loss
+    learning_rate_: float
+    trees_: list[tuple[Tree, ...]]
+    _round_losses: list[Loss]  # Huber's changes from round to round
+
+    def _replay(self, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each round: every row's leaf, its value, and the score so far."""
+        numbers, score = as_floats(numbers), constant_score(self.start_, len(numbers))
+        for trees in self.trees_:
+            leaves, values = look_up(trees, numbers)
+            score = score + self.learning_rate_ * values
+            yield fixed(leaves), fixed(values), fixed(score)
+
+    def _staged_scores(self, X: Any) -> Iterator[np.ndarray]:
+        return (score.copy() for _, _, score in self._replay(self._encode(X)))
+
+    def trace(self, X: Any, y: Any) -> Iterator[Round]:
+        """Replay the fit on these rows, which may be new ones, one `Round` at a time."""
+        numbers = self._encode(X)
+        return self._trace(numbers, self._encode_target(y, len(numbers)))
+
+    def _trace(self, numbers: np.ndarray, y: np.ndarray) -> Iterator[Round]:
+        before = fixed(constant_score(self.start_, len(y)))
+        for index, (leaves, values, after) in enumerate(self._replay(numbers)):
+            residuals = fixed(0.0 - self._round_losses[index].gradient(y, before))
+            loss = float(self.loss_.loss(y, after).mean())
+            yield Round(
+                index + 1, before, residuals, self.trees_[index], leaves, values, after, loss
+            )
+            before = after
+
+    def staged_loss(self, X: Any, y: Any) -> np.ndarray:
+        """The mean loss on these rows after 0, 1, 2, ... rounds."""
+        numbers = self._encode(X)
+        y = self._encode_target(y, len(numbers))
+        at_start = self.loss_.loss(y, constant_score(self.start_, len(y))).mean()
+        later = (self.loss_.loss(y, score).mean() for _, _, score in self._replay(numbers))
+        return np.array([at_start, *later])
