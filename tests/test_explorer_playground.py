@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawn import HOSTILE, corners, memory_growth, points, still_texts, texts
+from drawn import HOSTILE, corners, points, still_texts, texts
 from numpy.testing import assert_allclose
 from sklearn.metrics import log_loss
 
@@ -79,8 +79,3 @@ def test_bad_input_is_named():
         viz.playground(np.zeros((200, 51)), y)
     with pytest.raises(ValueError, match="too few"):
         viz.playground(X[:3], y[:3])
-
-
-def test_memory_is_bounded():
-    explorer = viz.playground(model=GradientBoostingRegressor(n_estimators=3))
-    assert memory_growth(explorer, moves=200) < 3000

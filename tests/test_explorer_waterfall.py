@@ -59,5 +59,5 @@ def test_no_rounds_and_a_large_table():
 
 
 def test_an_unknown_row_is_named():
-    with pytest.raises(ValueError, match="such as 'A'"):
+    with pytest.raises(ValueError, match="Choose from 'A'"):
         viz.waterfall(*datasets.load_box_office(), row="Z")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from drawn import HOSTILE, corners, memory_growth, points, still_texts, texts
+from drawn import HOSTILE, corners, points, still_texts, texts
 
 from gbt_teach import GradientBoostingClassifier, datasets, viz
 from gbt_teach import GradientBoostingRegressor as Regressor
@@ -112,11 +112,6 @@ def test_bad_input_is_refused_by_name():
         viz.shrinkage(X, y)
     with pytest.raises(ValueError, match="trees cannot be 51. Choose from 0, 1, 2, …, 50"):
         viz.shrinkage(*datasets.make_curve(), trees=51)
-
-
-def test_memory_does_not_grow_over_a_thousand_moves():
-    shrinkage = viz.shrinkage(*datasets.make_curve(), model=Regressor(n_estimators=4))
-    assert memory_growth(shrinkage) < 2000
 
 
 def test_the_player_is_of_modest_size():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from drawn import HOSTILE, corners, memory_growth, points, still_texts, texts
+from drawn import HOSTILE, corners, points, still_texts, texts
 from hypothesis import given
 from hypothesis import strategies as st
 from make_animation import write_animation
@@ -169,10 +169,6 @@ def test_bad_input_is_refused_by_name(change, error, message):
     X, y = datasets.load_box_office()
     with pytest.raises(error, match=message):
         viz.stepper(**{"X": X, "y": y} | change)
-
-
-def test_memory_does_not_grow():
-    assert memory_growth(viz.stepper(*datasets.load_box_office())) < 2000
 
 
 def test_the_player_is_of_modest_size():

@@ -23,7 +23,8 @@ from gbt_teach import GradientBoostingRegressor, datasets, viz
 from gbt_teach.baselines import DecisionTreeClassifier
 from gbt_teach.viz import style
 from gbt_teach.viz.canvas import Box, Canvas, Dots, Lines
-from gbt_teach.viz.explorer import Explorer, menu, sample_rows, slider
+from gbt_teach.viz.controls import menu, slider
+from gbt_teach.viz.explorer import Explorer, sample_rows
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import SHADES, Plot, round_ticks, span
 
@@ -120,6 +121,14 @@ def test_text_stays_text(name):
     plot = Plot(400, 200, name, x=(0, 1), y=(0, 1), x_label=name, legend={name: style.TREE})
     picture = Picture([plot], title=name, note=name)
     assert texts(picture).count(name) == still_texts(picture).count(name) == 5
+
+
+def test_the_svg_keeps_only_the_corners_of_a_staircase():
+    panel = Canvas(50, 50)
+    panel.line([0, 1, 2, 3, 4, 5, 6], [7, 7, 7, 9.5, 9.5, 9.5, 9.5], style.TREE)
+    panel.segments(([1, 2], [3, 4]), ([10, 20.5], [3, 4]), style.TREE)
+    paths = re.findall(' d="(.*?) "', panel.svg())
+    assert paths == ["M0 7 2 7 3 9.5 6 9.5", "M1 3 H10 M2 4 H20.5"]
 
 
 def test_a_saved_explorer_has_a_picture_and_fixed_text():

@@ -14,11 +14,12 @@ from gbt_teach.estimator import clone
 from gbt_teach.features import Encoded
 from gbt_teach.tree_sum import look_up
 from gbt_teach.viz import style
-from gbt_teach.viz.explorer import Explorer, cached, menu, slider
+from gbt_teach.viz.controls import depth_slider, limit_of, menu, rate_slider, slider, trees_slider
+from gbt_teach.viz.explorer import Explorer, cached
+from gbt_teach.viz.models import check_booster, first_rounds, unfitted
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import Plot, span
-from gbt_teach.viz.rows import Rows, joined, limit_of, score_after, slider_with
-from gbt_teach.viz.runs import rate_slider
+from gbt_teach.viz.rows import Rows, joined, score_after
 from gbt_teach.viz.trees import count_of
 
 MOST_ROWS, MOST_CLASSES, MOST_ROUNDS, GRID = 450, 5, 300, 40
@@ -46,19 +47,14 @@ def boundary(
     trees, `sizes` of the training rows, and `probabilities` at each of the points in `grid`
     (for AdaBoost, shares of the vote).
     """
-    own = None
-    if X is not None or y is not None:
-        own = Rows.read(X, y).axes(2, columns).sample(MOST_ROWS).hold_out(1 / 3)
     if model is None:
         rounds = 25 if compare else 60
         model = GradientBoostingClassifier(n_estimators=rounds, learning_rate=0.3, max_depth=2)
-    if not isinstance(model, GradientBoostingClassifier):
-        kind = type(model).__name__
-        raise TypeError(f"model must be a GradientBoostingClassifier, but it is a {kind}.")
-    checks.check_parameters(model)
-    most = min(model.n_estimators, MOST_ROUNDS)
-    cut = f"The first {most:,} of {model.n_estimators:,} rounds." * (model.n_estimators > most)
-    plan = clone(model, n_estimators=most, early_stopping_rounds=None)
+    check_booster(model, GradientBoostingClassifier)
+    most, cut = first_rounds(model.n_estimators, MOST_ROUNDS)
+    plan, own = unfitted(model, most), None
+    if X is not None or y is not None:
+        own = Rows.read(X, y, plan).axes(2, columns).sample(MOST_ROWS).hold_out(1 / 3)
 
     @cached
     def field(**points: Any) -> Field:
@@ -111,9 +107,9 @@ def boundary(
         )
 
     controls = {
-        "trees": slider("trees", range(most + 1), min(10, most), 2 * style.THIRD),
+        "trees": trees_slider(most, min(10, most)),
         "rate": rate_slider(model.learning_rate, style.HALF),
-        "depth": slider_with("depth", range(1, 7), model.max_depth, style.HALF),
+        "depth": depth_slider(model.max_depth, style.HALF),
     }
     if own is None:
         controls["data"] = menu("data", SHAPES, "moons", style.HALF)
@@ -123,7 +119,12 @@ def boundary(
 
 def _points(data: str, label_noise: float) -> tuple[Rows, Rows]:
     training = Rows.read(*datasets.make_points(data, 150, label_noise=label_noise))
-    return training, Rows.read(*datasets.make_points(data, 400, seed=1))
+    return training, _held_out_points(data)
+
+
+@cached
+def _held_out_points(data: str) -> Rows:
+    return Rows.read(*datasets.make_points(data, 400, seed=1))
 
 
 class Field:
@@ -180,8 +181,13 @@ class Fit:
     def __init__(self, model: Any, on: Field) -> None:
         self.model, self.on = model.fit(on.training.X, on.codes), on
         self.shares = np.bincount(on.codes) / len(on.codes)
-        guesses = [p.argmax(axis=1) for p in model.staged_predict_proba(on.held.X)]
-        guesses.insert(0, np.full(len(on.held_codes), self.shares.argmax()))
+        stages = model.staged_predict_proba(on.held.X)
+        if isinstance(model, GradientBoostingClassifier) and model.n_estimators_:
+            # All rounds in one call, which is quicker than a call for each.
+            scores = np.concatenate([*model.staged_decision_function(on.held.X)])
+            stages = probabilities(scores).reshape(model.n_estimators_, len(on.held_codes), -1)
+        guesses = [np.full(len(on.held_codes), self.shares.argmax())]
+        guesses += [p.argmax(axis=1) for p in stages]
         self.errors = (np.array(guesses) != on.held_codes).mean(axis=1)
 
     def probabilities(self, X: Encoded, trees: int) -> np.ndarray:

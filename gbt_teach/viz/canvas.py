@@ -5,6 +5,7 @@ SVG takes about a millisecond, and the browser sets its text sharp on any screen
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 from typing import Literal
 
@@ -12,6 +13,7 @@ import matplotlib.text
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import LineCollection
+from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, Polygon
 from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
@@ -29,22 +31,40 @@ SVG_LINE = {
     "block": ' shape-rendering="crispEdges" stroke-linecap="butt"',
 }
 BASELINE = 0.35  # how far a baseline lies below the middle of its text, in font sizes
+FARTHEST = 1e6  # pixels; a mark that is farther off is brought in to here
 DEJAVU_SCALE = 0.89  # matplotlib's own font is wider than a browser's
+# It has no Chinese, Japanese or Korean letters. These have, where they are installed.
+SPARE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 
 
+@lru_cache(maxsize=64)
 def _css(colour: str | None) -> str:
     return "none" if colour is None else escape(style.THEMED.get(colour, colour))
 
 
+@lru_cache(maxsize=1)
+def _fonts() -> list[str]:
+    return ["DejaVu Sans", *(name for name in SPARE_FONTS if name in get_font_names())]
+
+
 def _path(template: str, points: np.ndarray) -> str:
     """Fill in the template once for each item. One long path is far quicker than many elements."""
-    return (template * len(points)) % tuple(points.ravel().tolist())
+    return ((template * len(points)) % tuple(points.ravel().tolist())).replace(".0 ", " ")
+
+
+def _stroke(colour: str, width: float, opacity: float) -> str:
+    faint = f' stroke-opacity="{opacity:.2g}"' if opacity < 1 else ""
+    return f'style="stroke:{_css(colour)}" stroke-width="{width:.3g}"{faint}'
 
 
 def _points(*coordinates: ArrayLike) -> np.ndarray:
     """Put coordinates side by side, leaving out the rows that cannot be drawn."""
-    points = np.column_stack(np.broadcast_arrays(*map(np.atleast_1d, coordinates))).astype(float)
-    return points[np.isfinite(points).all(axis=1)].clip(-1e6, 1e6)
+    points = np.empty((np.broadcast(*coordinates).size, len(coordinates)))
+    for place, values in enumerate(coordinates):
+        points[:, place] = values
+    if np.abs(points).max(initial=0) <= FARTHEST:  # a NaN fails this too
+        return points
+    return points[np.isfinite(points).all(axis=1)].clip(-FARTHEST, FARTHEST)
 
 
 @dataclass
@@ -56,11 +76,19 @@ class Lines:
     kind: Line
 
     def svg(self) -> str:
-        path = _path("M" + "%.1f %.1f " * self.points.shape[1], self.points)
-        return (
-            f'<path d="{path}" style="stroke:{_css(self.colour)}" stroke-width="{self.width:.3g}"'
-            f' stroke-opacity="{self.opacity:.2g}"{SVG_LINE[self.kind]}/>'
-        )
+        stroke = _stroke(self.colour, self.width, self.opacity)
+        return f'<path d="{self._outline()}" {stroke}{SVG_LINE[self.kind]}/>'
+
+    def _outline(self) -> str:
+        points, heights = self.points, self.points[..., 1]
+        if points.shape[1] == 2 and (heights[:, 0] == heights[:, 1]).all():
+            return _path("M%.1f %.1f H%.1f ", points.reshape(-1, 4)[:, :3])
+        if len(points) == 1 and points.shape[1] > 2:
+            # A tree's curve is mostly flat, and a flat stretch needs only its two ends.
+            across, down = (points[0, 1:] - points[0, :-1]).T
+            flat = (down == 0) & (across > 0)
+            points = points[:, np.concatenate([[True], ~(flat[:-1] & flat[1:]), [True]])]
+        return _path("M" + "%.1f %.1f " * points.shape[1], points)
 
     def artist(self) -> Artist:
         return LineCollection(
@@ -84,10 +112,8 @@ class Dots:
 
     def svg(self) -> str:
         # A line of no length with round ends is a dot.
-        return (
-            f'<path d="{_path("M%.1f %.1fh0", self.points)}" style="stroke:{_css(self.colour)}"'
-            f' stroke-width="{2 * self.radius:.3g}" stroke-opacity="{self.opacity:.2g}"/>'
-        )
+        stroke = _stroke(self.colour, 2 * self.radius, self.opacity)
+        return f'<path d="{_path("M%.1f %.1fh0", self.points)}" {stroke}/>'
 
     def artist(self) -> Artist:
         x, y = self.points.T
@@ -171,7 +197,7 @@ class Text:
             self.y + drop * (not self.upwards),
             self.text,
             color=self.colour,
-            fontfamily="DejaVu Sans",
+            fontfamily=_fonts(),
             fontsize=self.size * DEJAVU_SCALE * (0.95 if self.bold else 1),
             fontweight="bold" if self.bold else "normal",
             horizontalalignment=self.align,
@@ -225,8 +251,8 @@ class Canvas:
         self, x: ArrayLike, y: ArrayLike, colour: str, radius: ArrayLike = 3, opacity: float = 1
     ) -> None:
         """Draw dots, with one radius for all or one for each."""
-        dots = _points(x, y, np.round(np.multiply(radius, 4)) / 4)
-        for size in np.unique(dots[:, 2]):
+        dots = _points(x, y, np.rint(np.multiply(radius, 4)) / 4)
+        for size in sorted(set(dots[:, 2].tolist())):
             self.marks.append(Dots(dots[dots[:, 2] == size, :2], colour, size, opacity))
 
     def area(self, x: ArrayLike, y: ArrayLike, colour: str, opacity: float = 0.2) -> None:

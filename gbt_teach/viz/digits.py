@@ -10,10 +10,12 @@ from gbt_teach.tree_sum import constant_score
 from gbt_teach.viz import style
 from gbt_teach.viz.canvas import Canvas
 from gbt_teach.viz.charts import image_side, image_tile
-from gbt_teach.viz.explorer import Explorer, menu, sample_rows, slider
+from gbt_teach.viz.controls import menu, slider, trees_slider
+from gbt_teach.viz.explorer import Explorer
+from gbt_teach.viz.models import check_booster, first_rounds, fitted
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import Plot
-from gbt_teach.viz.rows import Rows, fitted, joined
+from gbt_teach.viz.rows import Rows, joined
 from gbt_teach.viz.trees import count_of
 
 MOST_ROWS, MOST_CLASSES, MOST_ROUNDS, OFFERED = 10_000, 12, 1000, 50
@@ -32,10 +34,8 @@ def digits(X: Any, y: Any, model: Any = None, *, image: int = 0) -> Explorer:
     """
     if model is None:
         model = GradientBoostingClassifier(n_estimators=10, learning_rate=0.5, max_bins=16)
-    if not isinstance(model, GradientBoostingClassifier):
-        kind = type(model).__name__
-        raise TypeError(f"model must be a GradientBoostingClassifier, but it is a {kind}.")
-    rows = Rows.read(X, y, getattr(model, "features_", None))
+    check_booster(model, GradientBoostingClassifier)
+    rows = Rows.read(X, y, model)
     side = image_side(rows.numbers.shape[1])
     if not isinstance(image, int | np.integer) or not 0 <= image < len(rows.y):
         raise ValueError(f"image must be a position from 0 to {len(rows.y) - 1}, not {image!r}.")
@@ -43,12 +43,10 @@ def digits(X: Any, y: Any, model: Any = None, *, image: int = 0) -> Explorer:
     classes = model.classes_.tolist()
     if len(classes) > MOST_CLASSES:
         raise ValueError(f"There is room for {MOST_CLASSES} classes; the model has {len(classes)}.")
-    positions, sampled = sample_rows(len(rows.y), MOST_ROWS)
-    if image not in positions:
-        positions = np.sort([image, *positions[1:]])
+    positions, sampled = rows.choose(MOST_ROWS, keep=int(image))
     replay = Replay(model, rows.take(positions), int(np.searchsorted(positions, image)))
-    last, names = len(replay.confusions) - 1, list(map(str, classes))
-    cut = f"The first {last:,} of {model.n_estimators_:,} rounds." * (last < model.n_estimators_)
+    last, cut = first_rounds(model.n_estimators_, MOST_ROUNDS)
+    names = list(map(str, classes))
     slots = {int(positions[row]): slot for slot, row in enumerate(replay.offered)}
 
     def draw(rounds: int, image: int, pixels: Any) -> Picture:
@@ -81,7 +79,7 @@ def digits(X: Any, y: Any, model: Any = None, *, image: int = 0) -> Explorer:
     if len(classes) > 2:  # two classes share their trees
         whose |= {f"trees for {label}": label for label in classes}
     controls = {
-        "rounds": slider("rounds", range(last + 1), last, 2 * style.THIRD),
+        "rounds": trees_slider(last, last, "rounds"),
         "image": slider("image", offered, int(image), 2 * style.THIRD),
         "pixels": menu("pixels of", whose, "all"),
     }

@@ -23,6 +23,7 @@ A still figure is a function that returns a `Picture`, which a notebook shows as
 
 - Where things are: `style` has the colours, sizes and `number`; `plot.Plot` has axes, lines, dots,
   bars and grids of cells; `canvas.Canvas` is a bare panel in pixels; `picture.Picture` lays out.
+  `controls` has sliders and menus; `rows.Rows` reads the learner's data; `models` checks models.
 - Speed: a live picture is SVG in a core HTML widget, so a move costs a few milliseconds plus your
   fit; matplotlib draws only the PNG saved for readers with no kernel. Pass whole arrays to one
   `dots` or `segments` call, and stay under a few thousand points and a few hundred texts.
@@ -36,56 +37,22 @@ A still figure is a function that returns a `Picture`, which a notebook shows as
 """
 
 import threading
-from collections.abc import Callable, Container, Iterable, Mapping
+import warnings
+from collections.abc import Callable, Container, Mapping
 from functools import lru_cache
 from html import escape
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import ipywidgets as widgets
 import numpy as np
 
 from gbt_teach.viz import style
+from gbt_teach.viz.controls import Control, check_option
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.player import Track, player
 
-Control: TypeAlias = widgets.SelectionSlider | widgets.Dropdown
-Options = Iterable[Any] | Mapping[str, Any]  # values, or a label for each value
-
 cached = lru_cache(maxsize=16)
 _drawing = threading.RLock()
-
-
-def slider(label: str, options: Options, value: Any, width: int = style.THIRD) -> Control:
-    """A slider that stops at each of the options. `width` is in pixels."""
-    return _control(widgets.SelectionSlider, label, options, value, width)
-
-
-def menu(label: str, options: Options, value: Any, width: int = style.THIRD) -> Control:
-    """A drop-down list of the options."""
-    return _control(widgets.Dropdown, label, options, value, width)
-
-
-def _control(kind: type[Control], label: str, options: Options, value: Any, width: int) -> Control:
-    if isinstance(options, Mapping):
-        pairs = list(options.items())
-    else:
-        pairs = [(style.number(v) if isinstance(v, float) else str(v), v) for v in options]
-    _check_option(label, pairs, value)
-    return kind(
-        description=label,
-        options=pairs,
-        value=value,
-        style={"description_width": "initial"},
-        layout={"width": f"{width - 16}px", "margin": "2px 8px"},
-    )
-
-
-def _check_option(name: str, options: Iterable[tuple[str, Any]], value: Any) -> None:
-    values = [option for _, option in options]
-    if value not in values:
-        shown = [repr(option) for option in values]
-        shown = shown if len(shown) <= 16 else [*shown[:3], "…", shown[-1]]
-        raise ValueError(f"{name} cannot be {value!r}. Choose from {', '.join(shown)}.")
 
 
 def sample_rows(n_rows: int, limit: int) -> tuple[np.ndarray, str]:
@@ -145,7 +112,7 @@ class Explorer:
             if name not in self.controls:
                 names = ", ".join(self.controls)
                 raise ValueError(f"This explorer has no control {name!r}. It has {names}.")
-            _check_option(name, self.controls[name].options, value)
+            check_option(name, self.controls[name].options, value)
         with _drawing:
             self._setting = True
             try:
@@ -177,7 +144,10 @@ class Explorer:
         return f"<{self.name} explorer: run this cell to move its controls>"
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
-        still, metadata = self.picture._repr_mimebundle_()
+        with warnings.catch_warnings():
+            # Only the saved PNG lacks these letters: the live picture has the browser's fonts.
+            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+            still, metadata = self.picture._repr_mimebundle_()
         return {**self.widget._repr_mimebundle_(), **still, "text/plain": repr(self)}, metadata
 
     def _redraw(self) -> None:

@@ -10,7 +10,8 @@ from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.features import Encoded
 from gbt_teach.viz import style
 from gbt_teach.viz.canvas import Canvas
-from gbt_teach.viz.explorer import Explorer, cached, slider
+from gbt_teach.viz.controls import slider
+from gbt_teach.viz.explorer import Explorer, cached
 from gbt_teach.viz.figures import dot_radius
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import Limits, Plot, round_ticks, span
@@ -45,7 +46,9 @@ def loss(
     truth, x = checks.numeric_target(rows.y, len(rows.y)), rows.numbers[:, 0]
     named = _name(losses)
     row = int(np.argsort(x, kind="stable")[len(x) // 2])
-    lifts = list(round_ticks((0.0, 8 * (float(truth.std()) or 1.0)), 30))
+    checks.check_size(truth, "y", checks.LARGEST_TARGET)
+    spread = float(truth.std()) if np.ptp(truth) else 1.0  # a constant's std can round to 1e-17
+    lifts = list(round_ticks((0.0, 8 * spread), 30))
     lifts = [float(f"{lift:.6g}") for lift in lifts]
     heights, reach = span(truth, truth[row] + lifts[-1]), float(np.ptp(truth)) / 2 + lifts[-1]
     grid = np.linspace(*span(x, margin=0.02), 200)

@@ -8,7 +8,8 @@ import numpy as np
 from gbt_teach.boosting import probabilities
 from gbt_teach.losses import SquaredError
 from gbt_teach.viz import style
-from gbt_teach.viz.runs import Run, rate_text
+from gbt_teach.viz.controls import rate_text
+from gbt_teach.viz.runs import Run
 
 MOVES = ("residuals", "tree", "leaf values", "update")
 START, RESIDUALS, TREE, LEAF_VALUES, UPDATE = range(5)
@@ -50,7 +51,9 @@ class Moment:
         # With other losses, the residual is not simply the truth minus the guess.
         is_plain = self.classifies or isinstance(model.loss_, SquaredError)
         self.gap_name = "residual" if is_plain else "error"
-        self._noise = 1e-12 * float(np.abs(self.truth).max())
+        # What rounding can leave behind: more for larger numbers, even if they differ little.
+        last_digit = np.spacing(np.abs(self.truth).max())
+        self._noise = float(max(1e-12 * np.ptp(self.truth), 16 * last_digit))
 
         start = np.broadcast_to(model.start_, (len(truth), *np.shape(model.start_)))
         step = run.rounds[number - 1] if number else None
@@ -73,6 +76,16 @@ class Moment:
         """A number for the page. What is zero but for rounding reads as 0."""
         digits = 3 if self.classifies and abs(value) < 0.1 else 4  # its columns are narrow
         return style.number(value, digits) if abs(value) > self._noise else "0"
+
+    def write_loss(self, number: int) -> str:
+        """The loss after so many rounds. It may be in squared units, and so may its noise."""
+        loss = self.run.losses[number]
+        if self.classifies:
+            return self.write(loss)
+        return style.number(loss) if abs(loss) > min(self._noise, self._noise**2) else "0"
+
+    def _same(self, first: Any, second: Any, terms: int = 1) -> bool:
+        return bool(np.allclose(first, second, rtol=1e-7, atol=terms * self._noise))
 
     def leaf_name(self, leaf: int) -> str:
         return f"leaf {self._left_to_right.index(leaf) + 1}"
@@ -150,7 +163,7 @@ class Moment:
             name, total = f"{style.number(caution)} {name}", caution * total
         if penalty := self.run.model.reg_lambda:
             name, total = f"{name} + λ", total + penalty
-        if not _same(residuals.sum(), total * self.leaf_values[self.row]):
+        if not self._same(residuals.sum(), total * self.leaf_values[self.row], len(residuals)):
             return ["stored in the row's leaf"]
         top, bottom = self._added(residuals), self.write(total)
         if self.move < TREE:
@@ -166,10 +179,11 @@ class Moment:
         total, count, value = self.truth.sum(), len(self.truth), self.before[self.row]
         start = Term(self.write(value), "start", style.PREDICTION)
         working: list[Term | str] = ["the best constant"]
-        if self.classifies and 0 < total < count and _same(np.log(total / (count - total)), value):
+        has_odds = self.classifies and 0 < total < count
+        if has_odds and self._same(np.log(total / (count - total)), value):
             odds = f"({self.write(total)} / {self.write(count - total)})"
             working = ["log", Term(odds, "ones / zeros")]
-        elif not self.classifies and _same(total / count, value):
+        elif not self.classifies and self._same(total / count, value):
             working = [
                 Term(self.write(total), "sum of the truths"),
                 "/",
@@ -180,10 +194,6 @@ class Moment:
             p = Term(self.write(self.guess_before[self.row]), "probability", style.PREDICTION)
             sums.append(_sum(START, "sigmoid of", start, "=", p))
         return sums
-
-
-def _same(first: Any, second: Any) -> bool:
-    return bool(np.allclose(first, second, rtol=1e-7, atol=1e-12))
 
 
 def _sum(move: int, *parts: Term | str) -> Sum:

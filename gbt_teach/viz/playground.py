@@ -1,5 +1,6 @@
 """The playground: training loss always falls, and held-out loss shows when to stop."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,30 @@ from gbt_teach import datasets
 from gbt_teach.boosting import GradientBoostingRegressor, probabilities
 from gbt_teach.estimator import clone
 from gbt_teach.features import Encoded
-from gbt_teach.losses import SquaredError
+from gbt_teach.tree_sum import constant_score
 from gbt_teach.viz import style
-from gbt_teach.viz.explorer import Explorer, cached, menu, slider
+from gbt_teach.viz.controls import (
+    depth_slider,
+    limit_of,
+    menu,
+    rate_slider,
+    slider,
+    slider_with,
+    trees_slider,
+)
+from gbt_teach.viz.explorer import Explorer, cached
 from gbt_teach.viz.figures import dot_radius, mark_point
-from gbt_teach.viz.picture import Picture
-from gbt_teach.viz.plot import Plot, span
-from gbt_teach.viz.rows import (
-    Rows,
+from gbt_teach.viz.models import (
     booster_for,
     check_booster,
-    joined,
-    limit_of,
-    score_after,
-    slider_with,
+    familiar_loss,
+    first_rounds,
+    stop_note,
+    unfitted,
 )
-from gbt_teach.viz.runs import rate_slider
+from gbt_teach.viz.picture import Picture
+from gbt_teach.viz.plot import Plot, from_zero, span
+from gbt_teach.viz.rows import Rows, joined, score_after
 from gbt_teach.viz.trees import count_of
 
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS, MOST_ROUNDS, HEIGHT = 600, 2400, 50, 1000, 320
@@ -44,14 +53,16 @@ def playground(
     Numbers: `trees`, `best_round`; `training_loss` and `held_out_loss` after 0, 1, 2, ... rounds;
     `prediction` for each held-out row (for classes, the probability of its true class).
     """
-    own = None if X is None and y is None and held_out is None else _own_rows(X, y, held_out)
-    if model is None:
-        model = booster_for(y) if own else GradientBoostingRegressor()
-        model.n_estimators = 100 if own is None or len(own[0].features.names) == 1 else 50
+    is_own = not (X is None and y is None and held_out is None)
+    given = model is not None
+    if not given:
+        model = booster_for(y) if is_own else GradientBoostingRegressor()
     check_booster(model)
-    most = min(model.n_estimators, MOST_ROUNDS)
-    cut = f"The first {most:,} of {model.n_estimators:,} rounds." * (model.n_estimators > most)
-    plan = clone(model, n_estimators=most, early_stopping_rounds=None)
+    most, cut = first_rounds(model.n_estimators, MOST_ROUNDS)
+    plan = unfitted(model, most)
+    own = _own_rows(X, y, plan, held_out) if is_own else None
+    if not given and own and len(own[0].features.names) > 1:
+        most = plan.n_estimators = 50  # more columns make each refit slower
 
     @cached
     def fit(rate: float, depth: float, subsample: float, **curve: Any) -> Fit:
@@ -71,16 +82,14 @@ def playground(
         return Picture(
             [rows, run.loss_panel(trees, best, most)],
             f"After {count_of(trees, 'tree')} the held-out loss is {now}; {verdict}",
-            joined(
-                run.note, cut, f"No tree helps after {count_of(kept, 'round')}." * (kept < most)
-            ),
+            joined(run.note, cut, stop_note(kept, most)),
             numbers | {"training_loss": run.training_loss, "held_out_loss": run.held_out_loss},
         )
 
     controls = {
-        "trees": slider("trees", range(most + 1), most, 2 * style.THIRD),
+        "trees": trees_slider(most, most),
         "rate": rate_slider(model.learning_rate, style.THIRD),
-        "depth": slider_with("depth", range(1, 7), model.max_depth),
+        "depth": depth_slider(model.max_depth, style.THIRD),
         "subsample": slider_with("subsample", (0.2, 0.3, 0.5, 0.7, 0.9, 1.0), model.subsample),
     }
     if own is None:
@@ -88,13 +97,14 @@ def playground(
     return Explorer("playground", draw, controls, play="trees", pace=0.1)
 
 
+@cached
 def _noisy_curve(data: str, noise: float) -> tuple[Rows, Rows]:
     training = Rows.read(*datasets.make_curve(100, noise, seed=0, shape=data))
     return training, Rows.read(*datasets.make_curve(200, noise, seed=1, shape=data))
 
 
-def _own_rows(X: Any, y: Any, held_out: Any) -> tuple[Rows, Rows]:
-    rows = Rows.read(X, y)
+def _own_rows(X: Any, y: Any, model: Any, held_out: Any) -> tuple[Rows, Rows]:
+    rows = Rows.read(X, y, model)
     if (n_columns := len(rows.features.names)) > MOST_COLUMNS:
         raise ValueError(
             f"The playground refits at every move, so it takes at most {MOST_COLUMNS} columns, "
@@ -105,7 +115,8 @@ def _own_rows(X: Any, y: Any, held_out: Any) -> tuple[Rows, Rows]:
         return rows.sample(limit * 3 // 2).hold_out(1 / 3)
     if not isinstance(held_out, tuple | list) or len(held_out) != 2:
         raise TypeError("held_out must be one pair: held_out=(X_held_out, y_held_out).")
-    return rows.sample(limit), Rows.read(held_out[0], held_out[1], rows.features).sample(1000)
+    held = Rows.read(held_out[0], held_out[1], features=rows.features)
+    return rows.sample(limit), held.sample(1000)
 
 
 class Fit:
@@ -114,14 +125,21 @@ class Fit:
     def __init__(self, model: Any, training: Rows, held: Rows) -> None:
         self.model = model.fit(training.X, training.y)
         self.training, self.held = training, held
-        # The squared-error loss is half of what a learner knows as the mean squared error.
-        scale = 2 if isinstance(model.loss_, SquaredError) else 1
-        self.loss_name = "log loss" if hasattr(model, "classes_") else "mean loss"
-        self.loss_name = "mean squared error" if scale == 2 else self.loss_name
-        self.training_loss = scale * model.staged_loss(training.X, training.y)
-        self.held_out_loss = scale * model.staged_loss(held.X, held.y)
+        self.loss_name, scale = familiar_loss(model)
+        self.training_loss, self.held_out_loss = (
+            scale * losses.mean(axis=1) for losses in np.hsplit(self._losses(), [len(training.y)])
+        )
         sizes = f"{len(training.y):,} training rows, {len(held.y):,} held out."
         self.note = joined(*dict.fromkeys([training.note, held.note]), sizes)
+
+    def _losses(self) -> np.ndarray:
+        """Each row's loss after 0, 1, 2, ... rounds. One replay of the trees serves both sets."""
+        model, both = self.model, (self.training, self.held)
+        X = Encoded(self.training.features, np.concatenate([rows.numbers for rows in both]))
+        y = np.concatenate([model._encode_target(rows.y, len(rows.y)) for rows in both])
+        staged = getattr(model, "staged_decision_function", model.staged_predict)
+        scores = chain([constant_score(model.start_, len(y))], staged(X))
+        return np.array([model.loss_.loss(y, score) for score in scores])
 
     def loss_panel(self, trees: int, best: int, most: int) -> Plot:
         plot = Plot(
@@ -129,7 +147,7 @@ class Fit:
             HEIGHT,
             "The loss, round by round",
             x=(0, most + 1 + most // 50),  # room for the last dot
-            y=(0.0, span(0, self.training_loss, self.held_out_loss, margin=0.1)[1]),
+            y=from_zero(self.training_loss, self.held_out_loss, margin=0.1),
             x_label="trees",
             y_label=self.loss_name,
             legend=LEGEND,

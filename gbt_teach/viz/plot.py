@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Align, Canvas, Line
+from gbt_teach.viz.canvas import Align, Canvas, Line, Lines
 
 Limits = tuple[float, float]
 Ticks = Mapping[float, str]
@@ -25,6 +25,12 @@ def span(*arrays: ArrayLike, margin: float = 0.06) -> Limits:
     return low - room, high + room
 
 
+def from_zero(*arrays: ArrayLike, margin: float = 0.06) -> Limits:
+    """Limits that start at 0, unless a value lies below it, as a learner's own loss may."""
+    low, high = span(0, *arrays, margin=margin)
+    return low if any(np.any(np.less(array, 0)) for array in arrays) else 0.0, high
+
+
 @lru_cache(maxsize=64)
 def round_ticks(limits: Limits, most: int, log: bool = False, whole: bool = False) -> Ticks:
     """Round numbers between the limits, with enough digits to tell them apart."""
@@ -36,7 +42,7 @@ def round_ticks(limits: Limits, most: int, log: bool = False, whole: bool = Fals
     inside = [value for value in values.tolist() if low <= value <= high]
     ticks = {value: style.number(value, digits=7) for value in inside}
     if len(set(ticks.values())) < len(ticks):
-        return {value: f"{value:.12g}" for value in inside}
+        return {value: f"{value:.15g}" for value in inside}
     return ticks
 
 
@@ -166,12 +172,12 @@ class Plot(Canvas):
         rows, columns = np.divmod(starts, n_columns)
         left, right = x[columns], x[columns + np.diff(starts, append=shades.size)]
         run_shades, heights = shades[rows, columns], np.diff(y)[rows]
-        for shade, height in product(np.unique(shades[shades > 0]), np.unique(heights)):
-            runs = (run_shades == shade) & (heights == height)
-            middle, tint = y[rows[runs]] + height / 2, opacity * shade / SHADES
-            self.inside.segments(
-                (left[runs], middle), (right[runs], middle), colour, height, tint, "block"
-            )
+        middle = y[rows] + heights / 2
+        ends = np.column_stack([left, middle, right, middle]).reshape(-1, 2, 2)
+        for shade, height in product(np.unique(run_shades[run_shades > 0]), np.unique(heights)):
+            if len(runs := ends[(run_shades == shade) & (heights == height)]):
+                tint = opacity * shade / SHADES
+                self.inside.marks.append(Lines(runs, colour, height, tint, "block"))
 
     def _draw_legend(self, legend: Mapping[str, str]) -> None:
         x = 8.0
@@ -186,7 +192,7 @@ class Plot(Canvas):
         positions = self.left + self.across(list(ticks))
         Canvas.line(self, [self.left, self.left + width], floor, style.MUTED, 1, 0.6)
         Canvas.segments(self, (positions, floor), (positions, floor + 3), style.MUTED, 1, 0.6)
-        for x, tick in zip(positions, ticks.values(), strict=True):
+        for x, tick in zip(positions.tolist(), ticks.values(), strict=True):
             room = width / len(ticks)
             self.text(x, floor + 12, tick, style.MUTED, style.SMALL_SIZE, "center", fit=room)
         if label:
@@ -198,7 +204,7 @@ class Plot(Canvas):
         if grid:
             self.inside.segments((0, positions), (self.inside.width, positions), style.INK, 1, 0.1)
         room = self.left - 6
-        for y, tick in zip(self.top + positions, ticks.values(), strict=True):
+        for y, tick in zip((self.top + positions).tolist(), ticks.values(), strict=True):
             self.text(room, y, tick, style.MUTED, style.SMALL_SIZE, "right", fit=room)
         if label:
             middle, size = self.top + height / 2, style.SMALL_SIZE

@@ -1,47 +1,45 @@
 """The learner's rows, checked and encoded once, so that a slider's refit pays for neither."""
 
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
 from gbt_teach import checks
-from gbt_teach.boosting import (
-    GradientBoosting,
-    GradientBoostingClassifier,
-    GradientBoostingRegressor,
-)
-from gbt_teach.estimator import clone
-from gbt_teach.features import NUMBER_KINDS, Encoded, Features
+from gbt_teach.estimator import Classifier
+from gbt_teach.features import Encoded, Features
 from gbt_teach.tree_sum import TreeSum, constant_score
-from gbt_teach.viz import style
-from gbt_teach.viz.explorer import Control, sample_rows, slider
-
-MOST_ROWS_TO_FIT = 2000
+from gbt_teach.viz.explorer import sample_rows
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Encoded rows and their y. `note` tells the learner about any that were left out."""
+    """Encoded rows, their y and their labels. `note` tells the learner of any left out."""
 
     features: Features
     numbers: np.ndarray
     y: np.ndarray
     y_name: str
+    labels: pd.Index  # X's index if that tells the rows apart; otherwise their positions in X
+    has_classes: bool
     note: str = ""
 
     @classmethod
-    def read(cls, X: Any, y: Any, features: Features | None = None) -> Self:
+    def read(cls, X: Any, y: Any, model: Any = None, features: Features | None = None) -> Self:
+        """Read X and y as `model` would: if it is fitted, with the columns that it knows."""
         if X is None or y is None:
             raise TypeError("Pass both X and y: the table of columns, and the values to predict.")
-        features = features or Features.learn(X)
+        features = features or getattr(model, "features_", None) or Features.learn(X)
         numbers = features.encode(X)
-        name = str(getattr(y, "name", None) or "y")
-        return cls(features, numbers, checks.one_value_a_row(y, len(numbers)), name)
+        target = checks.one_value_a_row(y, len(numbers))
+        name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+        labels: pd.Index = pd.RangeIndex(len(numbers))
+        if isinstance(X, pd.DataFrame) and X.index.is_unique:
+            labels = labels if X.index.to_frame().isna().any(axis=None) else X.index
+        has_classes = isinstance(model, Classifier)
+        return cls(features, numbers, target, str(name or "y"), labels, has_classes)
 
     @property
     def X(self) -> Encoded:
@@ -50,17 +48,51 @@ class Rows:
     def take(self, rows: np.ndarray, note: str = "") -> Self:
         """A copy of some rows, which later changes to the learner's table cannot reach."""
         numbers = np.array(self.numbers[rows], dtype=float)
-        return replace(self, numbers=numbers, y=self.y[rows], note=joined(self.note, note))
+        y, labels = self.y[rows], self.labels[rows]
+        return replace(self, numbers=numbers, y=y, labels=labels, note=joined(self.note, note))
 
-    def sample(self, limit: int) -> Self:
-        return self.take(*sample_rows(len(self.y), limit))
+    def sample(self, limit: int, keep: int | None = None) -> Self:
+        return self.take(*self.choose(limit, keep))
+
+    def choose(self, limit: int, keep: int | None = None) -> tuple[np.ndarray, str]:
+        """The positions of a sample that has the row at `keep` and every class, and a note."""
+        rows, note = sample_rows(len(self.y), limit)
+        if keep is not None and keep not in rows:
+            rows = np.sort([keep, *rows[1:]])
+        if note and self.has_classes:
+            firsts = np.flatnonzero(self._firsts())
+            missed = firsts[~pd.Series(self.y[firsts]).isin(self.y[rows]).to_numpy()]
+            if len(missed) and len(firsts) <= checks.MAX_CLASSES:
+                rows = np.union1d(rows, missed)
+                note += " A row was added for each class that the sample missed."
+        return rows, note
+
+    def find(self, label: Any) -> int:
+        """Where the row with this label is. None means the first."""
+        if label is None:
+            return 0
+        known = isinstance(label, Hashable) and label in self.labels
+        # Part of a label, such as a month among dates, finds many rows.
+        if not (known and isinstance(place := self.labels.get_loc(label), int | np.integer)):
+            raise ValueError(
+                f"row must be a label in X's index, and cannot be {label!r}. Choose from "
+                f"{', '.join(map(repr, self.labels[:6].tolist()))}{', …' * (len(self.y) > 6)}."
+            )
+        return int(place)
+
+    def label(self, place: int) -> Any:
+        return self.labels[[place]].tolist()[0]  # as plain Python, the way a control holds it
+
+    def _firsts(self) -> np.ndarray:
+        """Whether each row is the first with its value of y."""
+        return ~pd.Series(self.y).duplicated().to_numpy()
 
     def hold_out(self, share: float) -> tuple[Self, Self]:
         """Training rows and held-out rows, the same each time."""
         if len(self.y) < 6:
             raise ValueError(f"{len(self.y)} rows are too few to hold some out. Pass 6 or more.")
         held = np.random.default_rng(0).permutation(len(self.y)) < share * len(self.y)
-        firsts = ~pd.Series(self.y).duplicated().to_numpy()
+        firsts = self._firsts()
         if firsts.sum() <= min(checks.MAX_CLASSES, len(self.y) / 3):
             held &= ~firsts  # these may be classes, and the model must meet each, however rare
         return self.take(~held), self.take(held)
@@ -75,6 +107,7 @@ class Rows:
     def axes(self, count: int, columns: Sequence[Any] | None) -> Self:
         """Only `count` numeric columns, by default the first, and the rows with no gap in them."""
         numeric = [place for place, kinds in enumerate(self.features.categories) if kinds is None]
+        numeric.sort(key=lambda place: bool(np.isnan(self.numbers[:, place]).all()))  # empty last
         places = numeric[:count] if columns is None else list(map(self.position, columns))
         if len(set(places)) != count or len(places) != count or not set(places) <= set(numeric):
             known = [self.features.names[place] for place in numeric]
@@ -98,36 +131,6 @@ def joined(*notes: str) -> str:
     return " ".join(filter(None, notes))
 
 
-def check_booster(model: Any) -> None:
-    if not isinstance(model, GradientBoosting):
-        raise TypeError(
-            "model must be a GradientBoostingRegressor or GradientBoostingClassifier from "
-            f"gbt_teach, but it is a {type(model).__name__}."
-        )
-    checks.check_parameters(model)
-
-
-def slider_with(label: str, usual: Sequence[Any], value: Any, width: int = style.THIRD) -> Control:
-    """A slider over the usual values and this one. A slider cannot hold None, so that is `inf`."""
-    value = np.inf if value is None else value
-    options = sorted({value, *usual})
-    labels = ("no limit" if each == np.inf else f"{each:.10g}" for each in options)
-    return slider(label, dict(zip(labels, options, strict=True)), value, width)
-
-
-def limit_of(position: float) -> int | None:
-    """A slider's depth or number of bins, as a model takes it."""
-    return None if position == np.inf else int(position)
-
-
-def booster_for(y: Any) -> Any:
-    """A classifier if y holds labels, or only 0 and 1; otherwise a regressor."""
-    values = np.ravel(y)
-    is_numbers = infer_dtype(values) in NUMBER_KINDS
-    classifies = not is_numbers or set(pd.unique(values).tolist()) == {0, 1}
-    return GradientBoostingClassifier() if classifies else GradientBoostingRegressor()
-
-
 def score_after(model: Any, X: Encoded, trees: int) -> np.ndarray:
     """A booster's scores after so many rounds, or after all if it has fewer."""
     score, rounds = constant_score(model.start_, len(X.numbers)), model.trees_[:trees]
@@ -136,13 +139,3 @@ def score_after(model: Any, X: Encoded, trees: int) -> np.ndarray:
     outputs = list(range(np.size(model.start_))) * len(rounds)
     TreeSum(flat, steps, outputs).add_to(score.reshape(len(score), -1), X.numbers)
     return score
-
-
-def fitted(model: Any, rows: Rows) -> tuple[Any, str]:
-    """The model as it is now if it is fitted; otherwise a copy fitted to the rows, and a note."""
-    check_booster(model)
-    if model.__sklearn_is_fitted__():
-        return copy(model), ""
-    sample = rows.sample(MOST_ROWS_TO_FIT)
-    model = clone(model, early_stopping_rounds=None).fit(sample.X, sample.y)
-    return model, f"The model was fitted here, to {len(sample.y):,} of these same rows."

@@ -5,30 +5,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from gbt_teach import checks
 from gbt_teach.boosting import Round
-from gbt_teach.estimator import clone
-from gbt_teach.features import as_table
-from gbt_teach.losses import SquaredError
-from gbt_teach.viz.explorer import Control, cached, sample_rows, slider
-from gbt_teach.viz.rows import check_booster, joined
-from gbt_teach.viz.trees import count_of
+from gbt_teach.tree_sum import constant_score
+from gbt_teach.viz.explorer import cached
+from gbt_teach.viz.models import check_booster, familiar_loss, first_rounds, stop_note, unfitted
+from gbt_teach.viz.rows import Rows, joined
 
 MOST_ROWS = 1000
-RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5, 2.0)
-
-
-def rate_slider(rate: float, width: int) -> Control:
-    """The usual learning rates, with the model's own among them."""
-    rates = [*(each for each in RATES if rate_text(each) != rate_text(rate)), rate]
-    return slider("learning rate", {rate_text(each): each for each in sorted(rates)}, rate, width)
-
-
-def rate_text(rate: float) -> str:
-    """1.0 keeps its point, so that it reads as a rate in a sum."""
-    return str(float(f"{rate:.6g}"))
 
 
 class Run(NamedTuple):
@@ -51,42 +35,34 @@ class Runs:
 
     def __init__(self, X: Any, y: Any, model: Any, most_rounds: int, keep: Any = None) -> None:
         check_booster(model)
-        table = as_table(X)
-        target = checks.one_value_a_row(y, len(table))
-        named_rows = isinstance(table, pd.DataFrame) and table.index.is_unique
-        index = table.index if named_rows else pd.RangeIndex(len(table))  # type: ignore[union-attr]
-        rows, self._sampled = sample_rows(len(table), MOST_ROWS)
-        if self._sampled and keep in index and keep not in index[rows]:
-            rows = np.sort([index.get_loc(keep), *rows[1:]])
-        # Both are copies, so later changes to the learner's table do not reach the sliders.
-        self.X = table.iloc[rows].copy() if isinstance(table, pd.DataFrame) else table[rows]
-        self.y, self.labels = target[rows], index[rows].tolist()
-        self.row_name = str(index.name or "row")
-        self.y_name = str(getattr(y, "name", None) or "y")
+        rows = Rows.read(X, y, model)
+        place = rows.find(keep)
+        self.rows = rows.sample(MOST_ROWS, None if keep is None else place)
+        self.opening_row = self.rows.label(0) if keep is None else rows.label(place)
         self.model, self._is_fitted = copy(model), model.__sklearn_is_fitted__()
         planned = max(model.n_estimators_, 1) if self._is_fitted else model.n_estimators
-        self.n_rounds = min(planned, most_rounds)
-        self._cut = f"The first {most_rounds:,} of {planned:,} rounds." * (planned > most_rounds)
+        self.n_rounds, self._cut = first_rounds(planned, most_rounds)
         self.run = cached(self._run)
 
     def _run(self, **changes: Any) -> Run:
-        model, notes = self.model, [self._sampled, self._cut]
+        model, rows, notes = self.model, self.rows, [self.rows.note, self._cut]
         changed = any(getattr(model, name) != value for name, value in changes.items())
         if changed or not self._is_fitted:
-            model = clone(model, n_estimators=self.n_rounds, early_stopping_rounds=None, **changes)
-            model.fit(self.X, self.y)
+            if absent := set(getattr(model, "classes_", ())) - set(rows.y):
+                raise ValueError(
+                    f"This setting needs a refit, but no row here is of the class {min(absent)}. "
+                    "Pass rows of every class that the model knows."
+                )
+            model = unfitted(model, self.n_rounds).set_params(**changes)
+            model.fit(rows.X, rows.y)
             notes.append("A copy of your model, refitted to these rows." * self._is_fitted)
-        rounds = list(islice(model.trace(self.X, self.y), self.n_rounds))
-        if len(rounds) < self.n_rounds:
-            notes.append(f"No tree helps after {count_of(len(rounds), 'round')}.")
-        truth = self.truth(model)
-        start = np.broadcast_to(model.start_, (len(truth), *np.shape(model.start_)))
-        losses = np.array([model.loss_.loss(truth, start).mean(), *(step.loss for step in rounds)])
-        name = "log loss" if hasattr(model, "classes_") else "mean loss"
-        if isinstance(model.loss_, SquaredError):
-            losses, name = 2 * losses, "mean squared error"  # the loss itself is half of it
+        rounds = list(islice(model.trace(rows.X, rows.y), self.n_rounds))
+        notes.append(stop_note(len(rounds), self.n_rounds))
+        first = model.loss_.loss(self.truth(model), constant_score(model.start_, len(rows.y)))
+        name, scale = familiar_loss(model)
+        losses = scale * np.array([first.mean(), *(step.loss for step in rounds)])
         return Run(model, rounds, losses, name, joined(*notes))
 
     def truth(self, model: Any) -> np.ndarray:
         """y as the model sees it: numbers, or positions among its classes."""
-        return model._encode_target(self.y, len(self.y))
+        return model._encode_target(self.rows.y, len(self.rows.y))

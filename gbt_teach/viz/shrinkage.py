@@ -7,11 +7,12 @@ import numpy as np
 from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor, Round
 from gbt_teach.viz import style
 from gbt_teach.viz.canvas import Canvas
-from gbt_teach.viz.explorer import Explorer, slider
+from gbt_teach.viz.controls import depth_slider, limit_of, rate_slider, rate_text, trees_slider
+from gbt_teach.viz.explorer import Explorer
+from gbt_teach.viz.figures import dot_radius
 from gbt_teach.viz.picture import Picture
-from gbt_teach.viz.plot import Plot, span
-from gbt_teach.viz.rows import limit_of, slider_with
-from gbt_teach.viz.runs import Run, Runs, rate_slider, rate_text
+from gbt_teach.viz.plot import Plot, from_zero, span
+from gbt_teach.viz.runs import Run, Runs
 from gbt_teach.viz.trees import TreePanel, count_of, no_tree_panel
 
 MOST_ROUNDS = 300
@@ -44,7 +45,7 @@ def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) ->
         run = runs.run(learning_rate=rate, max_depth=limit_of(depth))
         trees = min(trees, len(run.rounds))
         step = run.rounds[trees - 1] if trees else None
-        prediction = step.after if step else np.full(len(runs.y), run.model.start_)
+        prediction = step.after if step else np.full(len(runs.rows.y), run.model.start_)
         numbers = {"trees": trees, "loss": run.losses[trees], "losses": run.losses}
         numbers["prediction"] = prediction
         loss, first = style.number(run.losses[trees]), style.number(run.losses[0])
@@ -62,9 +63,9 @@ def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) ->
 
     trees = min(5, runs.n_rounds) if trees is None else trees
     controls = {
-        "trees": slider("trees", range(runs.n_rounds + 1), trees, 2 * style.THIRD),
+        "trees": trees_slider(runs.n_rounds, trees),
         "rate": rate_slider(model.learning_rate, style.HALF),
-        "depth": slider_with("depth", range(1, 7), model.max_depth, style.HALF),
+        "depth": depth_slider(model.max_depth, style.HALF),
     }
     return Explorer("shrinkage", draw, controls, play="trees", pace=0.35, recorded=RECORDED)
 
@@ -73,10 +74,10 @@ class Views:
     """The two panels that show the rows, along the one column if there is just one."""
 
     def __init__(self, runs: Runs, model: Any) -> None:
-        self.y, self.y_name, features = runs.truth(model), runs.y_name, model.features_
-        self.x, self.x_name = features.encode(runs.X)[:, 0].astype(float), features.names[0]
+        self.y, self.y_name, features = runs.truth(model), runs.rows.y_name, runs.rows.features
+        self.x, self.x_name = runs.rows.numbers[:, 0], features.names[0]
         self.is_curve = features.categories == (None,) and not np.isnan(self.x).any()
-        self.radius = float(np.clip(35 / np.sqrt(len(self.y)), 1.75, 4.5))
+        self.radius = dot_radius(len(self.y))
 
     def fit(self, prediction: np.ndarray, trees: int) -> Plot:
         title = f"The start plus {count_of(trees, 'step')}" if trees else "The start"
@@ -150,7 +151,7 @@ def _loss_panel(run: Run, trees: int, n_rounds: int) -> Plot:
         LOWER_HEIGHT,
         "The loss on these rows",
         x=(0, n_rounds),
-        y=(0.0, span(0, run.losses)[1]),
+        y=from_zero(run.losses),
         x_label="trees",
         y_label=run.loss_name,
     )

@@ -1,18 +1,20 @@
 """One split: drag the threshold, and see the two leaf values and the gain of every cut."""
 
 from collections.abc import Callable
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from gbt_teach import checks
-from gbt_teach.estimator import clone
 from gbt_teach.tree_sum import constant_score
 from gbt_teach.viz import style
-from gbt_teach.viz.explorer import Control, Explorer, cached, menu, slider
+from gbt_teach.viz.controls import Control, limit_of, menu, slider, slider_with
+from gbt_teach.viz.explorer import Explorer, cached
+from gbt_teach.viz.models import booster_for, check_booster, unfitted
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import round_ticks
-from gbt_teach.viz.rows import Rows, booster_for, check_booster, joined, limit_of, slider_with
+from gbt_teach.viz.rows import Rows, joined
 from gbt_teach.viz.split_panels import Scan, number
 
 MOST_ROWS, MOST_COLUMNS = 10_000, 100
@@ -46,7 +48,9 @@ def split(
     for name, value in asked.items():
         if value is not None:
             checks.RULES[name].check(name, value)
-    rows = Rows.read(X, y).sample(MOST_ROWS)
+    model = booster_for(y) if model is None else model
+    check_booster(model)
+    rows = Rows.read(X, y, unfitted(model, 1)).sample(MOST_ROWS)  # all of X's columns can be cut
     newton = reg_lambda is not None or gamma is not None
     residuals, hessians = _residuals(rows, X, y, model, newton)
     names, column = _columns_to_offer(rows, column)
@@ -84,9 +88,7 @@ def split(
         return scan(column, 0.0, np.inf).stops()
 
     places = list(stops(column).values())
-    opening = (
-        _middle(places) if threshold is None else min(places, key=lambda t: abs(t - threshold))
-    )
+    opening = _middle(places) if threshold is None else _nearest(places, threshold)
     controls = {"column": menu("column", names, column)} if len(names) > 1 else {}
     controls["threshold"] = slider("threshold", stops(column), opening, 2 * style.THIRD)
     if reg_lambda is not None:
@@ -134,7 +136,16 @@ class SplitExplorer(Explorer):
         if threshold is None:
             return self
         places = [place for _, place in self.controls["threshold"].options]
-        return super().set(threshold=min(places, key=lambda place: abs(place - threshold)))
+        return super().set(threshold=_nearest(places, threshold))
+
+
+def _nearest(places: list[float], threshold: Any) -> float:
+    if not isinstance(threshold, Real) or np.isnan(float(threshold)):
+        raise ValueError(
+            f"threshold must be a number, but it is {threshold!r}. For a text column, it is a "
+            "position among the categories, such as 0.5."
+        )
+    return min(places, key=lambda place: abs(place - float(threshold)))
 
 
 def _middle(places: list[float]) -> float:
@@ -155,12 +166,10 @@ def _columns_to_offer(rows: Rows, column: Any) -> tuple[list[str], str]:
 
 def _residuals(rows: Rows, X: Any, y: Any, model: Any, newton: bool) -> tuple[Any, Any]:
     """What the next tree would be fitted to, and the hessians that it would use."""
-    model = booster_for(y) if model is None else model
-    check_booster(model)
     if model.__sklearn_is_fitted__():
-        score = model._scores(Rows.read(X, y, model.features_).sample(MOST_ROWS).X)
+        score = model._scores(Rows.read(X, y, model).sample(MOST_ROWS).X)
     else:
-        model = clone(model, n_estimators=1, early_stopping_rounds=None).fit(rows.X, rows.y)
+        model = unfitted(model, 1).fit(rows.X, rows.y)
         score = constant_score(model.start_, len(rows.y))
     if score.ndim > 1:
         raise ValueError(

@@ -8,12 +8,14 @@ import numpy as np
 from gbt_teach.viz import stepper_panels as panels
 from gbt_teach.viz import style
 from gbt_teach.viz.canvas import Canvas
-from gbt_teach.viz.explorer import Explorer, menu, slider
+from gbt_teach.viz.controls import menu, rate_slider, rate_text, slider
+from gbt_teach.viz.explorer import Explorer
+from gbt_teach.viz.models import booster_for
 from gbt_teach.viz.moment import MOVES, START, TREE, Moment
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import span
-from gbt_teach.viz.rows import booster_for, joined
-from gbt_teach.viz.runs import Runs, rate_slider, rate_text
+from gbt_teach.viz.rows import Rows, joined
+from gbt_teach.viz.runs import Runs
 
 MOST_ROUNDS, TABLE_ROWS, RECORDED_ROUNDS = 50, 8, 8
 
@@ -31,23 +33,26 @@ def stepper(
     Numbers: `round`, `loss` and `sums` (the arithmetic as text); and, as the moves reach them, a
     value for each row in `before`, `residuals`, `leaves`, `leaf_values`, `after`, `probability`.
     """
-    runs = Runs(X, y, _default_model(y) if model is None else model, MOST_ROUNDS, keep=row)
+    if model is None:
+        model = booster_for(y, n_estimators=5, learning_rate=1.0, max_leaf_nodes=3, max_depth=None)
+    runs = Runs(X, y, model, MOST_ROUNDS, keep=row)
     opening = runs.run(learning_rate=runs.model.learning_rate).model
-    truth, numbers = runs.truth(opening), opening.features_.encode(runs.X)
+    truth, labels = runs.truth(opening), runs.rows.labels.tolist()
+    row_name = str(runs.rows.labels.name or "row")
     classes = getattr(opening, "classes_", np.array([])).tolist()
 
     def draw(at: tuple[int, str], row: Any, rate: float, label: Any = None) -> Picture:
         run, move = runs.run(learning_rate=rate), ("start", *MOVES).index(at[1])
         output = 1 if label is None else classes.index(label)
-        moment = Moment(run, truth, at[0], move, runs.labels.index(row), output)
+        moment = Moment(run, truth, at[0], move, labels.index(row), output)
         rows = _rows_on_show(len(truth), moment.row)
-        table, hidden = _table(runs, moment, numbers, rows)
+        table, hidden = _table(runs.rows, row_name, moment, rows)
         limits = (
             span(0, 1) if classes else span(truth[rows], moment.guess_at_start, moment.after[rows])
         )
         meaning = ""
         if classes not in ([], [0, 1]):
-            meaning = f"Truth 1 means that {runs.y_name} is {classes[output]}."
+            meaning = f"Truth 1 means that {runs.rows.y_name} is {classes[output]}."
         return Picture(
             [
                 panels.moves_panel(moment),
@@ -55,7 +60,7 @@ def stepper(
                 table,
                 panels.gaps_panel(moment, rows, limits),
                 panels.tree_panel(moment),
-                panels.sums_panel(moment, f"{runs.row_name} {row}"),
+                panels.sums_panel(moment, f"{row_name} {row}"),
             ],
             title=_title(moment),
             note=joined(meaning, hidden, run.note),
@@ -65,21 +70,15 @@ def stepper(
     stops = {"start": (0, "start")}
     for number, (place, move) in product(range(1, runs.n_rounds + 1), enumerate(MOVES, start=1)):
         stops[f"{number}, move {place}"] = (number, move)  # a longer label would push the slider
-    row = runs.labels[0] if row is None else row
     controls = {
         "at": slider("round", stops, at, 2 * style.THIRD),
-        "row": menu("follow row", runs.labels, row),
+        "row": menu("follow row", labels, runs.opening_row),
         "rate": rate_slider(runs.model.learning_rate, style.THIRD * (1 if classes[2:] else 2)),
     }
     if classes[2:]:
         controls["label"] = menu("class", classes, classes[0])
     recorded = {"at": list(stops.values())[: 1 + len(MOVES) * RECORDED_ROUNDS], "rate": (0.1, 1.0)}
     return Explorer("stepper", draw, controls, play="at", pace=1.6, recorded=recorded)
-
-
-def _default_model(y: Any) -> Any:
-    model = booster_for(y)
-    return model.set_params(n_estimators=5, learning_rate=1.0, max_leaf_nodes=3, max_depth=None)
 
 
 def _title(moment: Moment) -> str:
@@ -102,23 +101,22 @@ def _rows_on_show(n_rows: int, chosen: int) -> np.ndarray:
     return rows
 
 
-def _table(runs: Runs, moment: Moment, numbers: np.ndarray, rows: np.ndarray) -> tuple[Canvas, str]:
+def _table(data: Rows, row_name: str, moment: Moment, rows: np.ndarray) -> tuple[Canvas, str]:
     """The table, with as many columns of X as fit, and a note of what is left out."""
-    labels = panels.Column(runs.row_name, [str(runs.labels[row]) for row in rows])
+    labels = panels.Column(row_name, [*map(str, data.labels[rows].tolist())])
     longest = max(style.text_width(text) for text in [labels.heading, *labels.cells])
     label_width = min(max(longest + 10, 40), 90)
     working = panels.working_columns(moment, rows)
     working_width = 52.0 if moment.classifies else 64
     room = panels.WIDE - 8 - label_width - working_width * len(working)
 
-    n_rows, n_columns = numbers.shape
+    n_rows, n_columns = data.numbers.shape
     asked = []  # the columns on the chosen row's path come first
     if moment.move >= TREE:
         asked = moment.tree.feature[moment.tree.path(moment.leaves[moment.row])[:-1]].tolist()
     wanted = list(dict.fromkeys([*asked, *range(n_columns)]))
     shown = sorted(wanted[: int(room // 56)])
-    features = moment.run.model.features_
-    given = [panels.feature_column(features, column, numbers[rows, column]) for column in shown]
+    given = [panels.feature_column(data.features, each, data.numbers[rows, each]) for each in shown]
     given_width = min(room / len(given), 80)
     working_width += (room - given_width * len(given)) / len(working)
     widths = [label_width, *[given_width] * len(given), *[working_width] * len(working)]

@@ -45,9 +45,9 @@ def moves_panel(moment: Moment) -> Canvas:
 
 def loss_panel(moment: Moment) -> Canvas:
     """The loss over all rows, before and after the update."""
-    panel, losses = Canvas(NARROW, 32), moment.run.losses
+    panel = Canvas(NARROW, 32)
     shown = [max(moment.number - 1, 0), *([moment.number] if moment.move == UPDATE else [])]
-    change = " → ".join(moment.write(losses[number]) for number in shown)
+    change = " → ".join(map(moment.write_loss, shown))
     text = f"{moment.run.loss_name}: {change}"
     panel.text(8, 15, text, size=style.size_to_fit(text, NARROW - 8))
     return panel

@@ -6,6 +6,7 @@ and on black. For a pale tint, lower the opacity: a pale colour would glare on a
 
 import math
 import unicodedata
+from functools import lru_cache
 
 TRUTH = "#7d838c"
 PREDICTION = "#2a7fd4"  # also the score, and the training loss
@@ -53,6 +54,7 @@ def text_width(text: str, size: float = TEXT_SIZE) -> float:
     return size * sum(map(_letter_width, text))
 
 
+@lru_cache(maxsize=512)
 def _letter_width(letter: str) -> float:
     if letter in " .,:;'|!()[]fijlrtI":
         return 0.34
@@ -69,6 +71,8 @@ def size_to_fit(text: str, width: float, size: float = TEXT_SIZE) -> float:
 def shorten(text: object, width: float, size: float = TEXT_SIZE) -> str:
     """Fit a name on one line of `width` pixels, ending it with "…" if it is too long."""
     line = " ".join(str(text).splitlines())
+    if size * len(line) <= width:  # no letter is as wide as it is high
+        return line
     used = 0.0
     for length, letter in enumerate(line):
         used += size * _letter_width(letter)

@@ -1,6 +1,5 @@
 """One prediction, tree by tree: the start, and then a step for each leaf that the row lands in."""
 
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,12 @@ from gbt_teach.explain import explain_prediction
 from gbt_teach.features import Encoded
 from gbt_teach.viz import style
 from gbt_teach.viz.canvas import Canvas
-from gbt_teach.viz.explorer import Explorer, cached, menu, sample_rows, slider
+from gbt_teach.viz.controls import menu, slider, trees_slider
+from gbt_teach.viz.explorer import Explorer, cached, sample_rows
+from gbt_teach.viz.models import booster_for, check_booster, fitted
 from gbt_teach.viz.picture import Picture
 from gbt_teach.viz.plot import Limits, Plot, span
-from gbt_teach.viz.rows import Rows, booster_for, fitted, joined
+from gbt_teach.viz.rows import Rows, joined
 from gbt_teach.viz.style import number
 from gbt_teach.viz.trees import count_of
 
@@ -31,17 +32,16 @@ def waterfall(X: Any, y: Any, model: Any = None, *, row: Any = None) -> Explorer
     Numbers: `bars` (name, rule, step and score of each), `scores` after 0, 1, 2, ... trees,
     `prediction` (the last score), and for classes its `probability`.
     """
-    rows = Rows.read(X, y, getattr(model, "features_", None))
-    model, fit_note = fitted(booster_for(y) if model is None else model, rows)
-    named = isinstance(X, pd.DataFrame) and X.index.is_unique
-    index = X.index if named else pd.RangeIndex(len(rows.y))
-    row = index[0] if row is None else row
-    if not isinstance(row, Hashable) or row not in index:
-        raise ValueError(f"row must be a label in X's index, such as {index.tolist()[0]!r}.")
-    positions, sampled = sample_rows(len(index), MOST_ROWS)
-    positions = np.union1d(positions, [index.get_loc(row)])
-    rows, labels = rows.take(positions), index[positions].tolist()
-    offer = f"The slider offers {len(labels):,} of {len(index):,} rows." * bool(sampled)
+    model = booster_for(y) if model is None else model
+    check_booster(model)
+    every = Rows.read(X, y, model)
+    opening = every.find(row)
+    model, fit_note = fitted(model, every)
+    rows = every.take(np.union1d(sample_rows(len(every.y), MOST_ROWS)[0], [opening]))
+    labels = rows.labels.tolist()
+    offer = f"The slider offers {len(labels):,} of {len(every.y):,} rows." * (
+        len(labels) < len(every.y)
+    )
     classes = model.classes_.tolist() if hasattr(model, "classes_") else []
     last = model.n_estimators_
     listed = min(LISTED, last)
@@ -79,10 +79,8 @@ def waterfall(X: Any, y: Any, model: Any = None, *, row: Any = None) -> Explorer
         return Picture(panels, title, joined(fit_note, offer), numbers)
 
     controls = {
-        "trees": slider("trees", range(last + 1), listed, 2 * style.THIRD),
-        "row": slider(
-            "row", labels, labels[positions.tolist().index(index.get_loc(row))], 2 * style.THIRD
-        ),
+        "trees": trees_slider(last, listed),
+        "row": slider("row", labels, every.label(opening), 2 * style.THIRD),
     }
     if len(classes) > 2:
         options = {LIKELIEST: LIKELIEST} | {str(label): label for label in classes}
