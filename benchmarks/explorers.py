@@ -24,13 +24,21 @@ EXPLORERS = {
     "stepper": "viz.stepper(*datasets.load_box_office(), at=(1, 'update'))",
     "shrinkage": "viz.shrinkage(*datasets.make_curve())",
     "playground": "viz.playground()",
-    "split": "viz.split(*datasets.load_heart(), column='Age', reg_lambda=1, gamma=0, max_bins=16)",
+    "split": "viz.split(*datasets.load_heart(), column='Age', reg_lambda=1, gamma=0, max_bins=64)",
     "loss": "viz.loss()",
     "boundary": "viz.boundary()",
     "boundary, compared": "viz.boundary(compare=True)",
     "digits": "viz.digits(*datasets.load_mnist()[2:])",
     "waterfall": "viz.waterfall(*datasets.load_bikeshare())",
 }
+# Controls that only some data or arguments bring. The others here have been timed above.
+EXTRAS = {
+    "stepper, classes": ("label", "viz.stepper(*datasets.load_penguins(), at=(1, 'update'))"),
+    "split, gaps": ("gaps", "viz.split([[1], [2], [3], [float('nan')]] * 50, range(200))"),
+    "loss, quantile": ("alpha", "viz.loss(losses=['squared_error', 'quantile'])"),
+    "waterfall, classes": ("label", "viz.waterfall(*datasets.load_penguins())"),
+}
+EXPLORERS |= {name: code for name, (_, code) in EXTRAS.items()}
 SET_UP = "from gbt_teach import datasets, viz"
 # `interact`, scikit-learn and a new figure: the shrinkage explorer's data, model and three plots.
 BASELINE = """
@@ -51,8 +59,9 @@ def show(rate):
     loss.plot(model.train_score_)
     plt.show()
 """
-MOST_MOVES = 11
+MOST_MOVES = 9
 BASELINE_MOVES = 3
+PATIENCE = 2  # seconds; after that, a move is taken to have left the picture as it was
 
 
 def sweep(control: Locator, most: int) -> list[float]:
@@ -60,8 +69,8 @@ def sweep(control: Locator, most: int) -> list[float]:
     opening, count = lab.position(control)
     others = [index for index in range(count) if index != opening]
     chosen = np.linspace(0, len(others) - 1, min(most, len(others))).round().astype(int)
-    times = [lab.move(control, others[place], patience=5) for place in chosen]
-    lab.move(control, opening, patience=5)
+    times = [lab.move(control, others[place], PATIENCE) for place in chosen]
+    lab.move(control, opening, PATIENCE)
     return [time for time in times if time is not None]
 
 
@@ -91,6 +100,8 @@ def main() -> None:
         before = sweep(usual, BASELINE_MOVES)
         for name, explorer in zip(names, notebook.explorers.all(), strict=True):
             for key, control in lab.controls(explorer).items():
+                if name in EXTRAS and key != EXTRAS[name][0]:
+                    continue
                 moves, after = sweep(control, MOST_MOVES), sweep(usual, BASELINE_MOVES)
                 print(table_row(name, key, moves, median(before + after)), flush=True)
                 before = after
