@@ -173,7 +173,7 @@ def _choose_score(model: Any, row: Encoded, label: Any) -> tuple[int, float]:
 def _rule(tree: Tree, leaf: int, row: np.ndarray) -> str:
     """The answers that took a row to its leaf, in words."""
     path, columns, left = tree.path(leaf), tree.feature, tree.left
-    answers = []
+    answers = {}
     for node, child in zip(path, path[1:], strict=False):
         name = tree.features.names[columns[node]]
         categorical = tree.features.categories[columns[node]] is not None
@@ -182,5 +182,6 @@ def _rule(tree: Tree, leaf: int, row: np.ndarray) -> str:
             test = " is missing or new" if categorical else " is missing"
         elif child != left[node]:
             test = test.replace(" is ", " is not ", 1) if categorical else test.replace("≤", ">")
-        answers.append(name + test)
-    return " and ".join(dict.fromkeys(answers)) or "every row"
+        # A later bound on the same side of a column is tighter, so it replaces the earlier one.
+        answers[name, test if categorical else test.split()[0]] = name + test
+    return " and ".join(answers.values()) or "every row"

@@ -24,9 +24,12 @@ def progress(
         yield item
         if on_main_thread and monotonic() >= deadline and done != total and not _showing.locked():
             with _showing, _open_bar(description, done, total) as bar:
-                for item in items:
-                    yield item
-                    bar.update()
+                try:
+                    for item in items:
+                        yield item
+                        bar.update()
+                finally:
+                    bar.total = bar.n  # tqdm would take early stopping for failure, and stay red
 
 
 def notice(text: str) -> Any:

@@ -8,7 +8,7 @@ from sklearn import ensemble
 
 import gbt_teach
 from gbt_teach.features import Features
-from gbt_teach.grow import Grower
+from gbt_teach.grower import Grower
 
 
 def best_gain(X, residuals):

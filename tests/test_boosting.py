@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import sample
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, grow
+from gbt_teach.losses import SquaredError
 
 
 def test_a_tree_prints_as_its_questions():
@@ -208,3 +209,23 @@ def with_methods(**methods):
 def test_a_faulty_loss_is_explained(settings, message):
     with pytest.raises((TypeError, ValueError), match=message):
         GradientBoostingRegressor(**settings).fit(*sample())
+
+
+def test_a_subclass_with_a_new_gradient_does_not_inherit_the_old_leaves():
+    class Lopsided(SquaredError):
+        def gradient(self, y, score):
+            return np.where(y > score, 3, 1) * (score - y)
+
+    X, y = sample()
+    model = GradientBoostingRegressor(loss=Lopsided(), n_estimators=5).fit(X, y)
+    assert Lopsided().gradient(y, model.start_).mean() == pytest.approx(0, abs=1e-12)
+    assert model.predict(X).mean() > y.mean() + 0.2
+
+
+def test_parameters_may_be_numpy_numbers():
+    X, y = sample()
+    plain = GradientBoostingRegressor(learning_rate=0.5, max_bins=255, max_depth=7)
+    typed = GradientBoostingRegressor(
+        learning_rate=np.float32(0.5), max_bins=np.uint8(255), max_depth=np.int8(7)
+    )
+    assert_array_equal(typed.fit(X, y).predict(X), plain.fit(X, y).predict(X))

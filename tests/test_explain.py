@@ -150,3 +150,9 @@ def test_split_counts(penguins):
 def test_bad_input(heart, call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call(*heart)
+
+
+def test_a_rule_keeps_only_the_tightest_bound_on_each_side():
+    X = np.arange(16).reshape(-1, 1)
+    model = GradientBoostingRegressor(n_estimators=1, max_depth=4).fit(X, X[:, 0])
+    assert explain_prediction(model, [5])["rule"][1] == "x0 ≤ 5.5 and x0 > 4.5"

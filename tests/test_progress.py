@@ -67,3 +67,14 @@ def test_a_bar_does_not_change_what_nbval_compares(tmp_path):
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "bar.ipynb"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout
+
+
+def test_a_loop_that_stops_early_closes_its_bar_as_finished(impatient, monkeypatch):
+    from tqdm import tqdm
+
+    bar = tqdm(total=9, leave=False)
+    monkeypatch.setattr("gbt_teach.progress._open_bar", lambda *_: bar)
+    for item in progress(range(9), "Boosting"):
+        if item == 4:
+            break
+    assert bar.n == bar.total  # a notebook removes such a bar, and turns any other red

@@ -14,7 +14,7 @@ from gbt_teach import GradientBoostingRegressor
 from gbt_teach.bins import bin_edges
 from gbt_teach.candidates import split_candidates
 from gbt_teach.features import Features
-from gbt_teach.grow import Grower
+from gbt_teach.grower import Grower
 
 seeds = st.integers(0, 2**32 - 1)
 

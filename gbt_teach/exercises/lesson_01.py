@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from gbt_teach import datasets
-from gbt_teach.boosting import GradientBoostingRegressor, Round
+from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.exercises.catalogue import Arguments, exercise
 from gbt_teach.losses import SquaredError
+from gbt_teach.replay import Round
 
 
 def _takings() -> np.ndarray:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from gbt_teach import datasets
-from gbt_teach.boosting import GradientBoostingRegressor, Round
+from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.exercises.catalogue import Arguments, exercise
+from gbt_teach.replay import Round
 
 _RATE_FORGOTTEN = "The learning rate is missing. A step is `learning_rate` times the leaf value."
 

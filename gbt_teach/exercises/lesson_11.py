@@ -11,7 +11,7 @@ from gbt_teach.candidates import split_candidates
 from gbt_teach.exercises.catalogue import Arguments, Function, exercise
 from gbt_teach.exercises.lesson_03 import as_dicts, predict_tree
 from gbt_teach.features import Features
-from gbt_teach.grow import Grower
+from gbt_teach.grower import Grower
 from gbt_teach.splits import leaf_value
 
 
