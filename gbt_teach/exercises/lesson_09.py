@@ -11,7 +11,9 @@ def _scores(rng: np.random.Generator, n: int) -> np.ndarray:
 
 
 def _some_huge(rng: np.random.Generator, n: int) -> Arguments:
-    return (_scores(rng, n) + (1000 if n == 4 else 0),)
+    score = _scores(rng, n)
+    score[0] += 1000 if n == 4 else 0
+    return (score,)
 
 
 def _overflowing(score: np.ndarray) -> np.ndarray:
@@ -42,6 +44,12 @@ def _shares(values: np.ndarray, axis: int | None) -> np.ndarray:
     mistakes={
         "It works until the scores are large, when `np.exp` overflows. Subtract each row's largest "
         "score first.": _overflowing,
+        "One number is subtracted from the whole table, so a row far below it becomes 0 / 0. "
+        "Subtract each row's own largest score: use `axis=1, keepdims=True`.": (
+            lambda score: _shares(np.exp(score - score.max()), 1)
+        ),
+        "You divided by the sum of the whole table. Give `sum` the same `axis=1, keepdims=True` "
+        "as `max`.": lambda score: _shares(np.exp(score - score.max(axis=1, keepdims=True)), None),
         "The columns sum to 1. It is each row that must: use `axis=1`.": (
             lambda score: losses.softmax(score.T).T
         ),

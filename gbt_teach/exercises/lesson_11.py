@@ -125,7 +125,7 @@ def newton_gain(g: np.ndarray, h: np.ndarray, left: np.ndarray, reg_lambda: floa
 
 
 def _package_tree(
-    X: np.ndarray, g: np.ndarray, h: np.ndarray, depth: int, *penalties: float
+    X: np.ndarray, g: np.ndarray, h: np.ndarray, depth: int, *penalties: float, least_rows: int = 1
 ) -> Any:
     reg_lambda, gamma, min_child_weight = penalties
     grower = Grower(
@@ -136,6 +136,7 @@ def _package_tree(
         reg_lambda=reg_lambda,
         gamma=gamma,
         min_child_weight=min_child_weight,
+        min_samples_leaf=least_rows,
         needs_gain=True,
     )
     return as_dicts(grower.grow(g, h)[0])
@@ -205,6 +206,15 @@ def _stopped_early(X: np.ndarray, g: np.ndarray, h: np.ndarray, depth: int, *rul
         "and prune only if both come back as leaves.": _stopped_early,
         "`min_child_weight` has no effect. Skip a cut if either side's hessians add up to less.": (
             lambda X, g, h, depth, p, gamma, _: grow_newton_tree(X, g, h, depth, p, gamma, 0)
+        ),
+        "`min_child_weight` is compared with a number of rows. Compare it with each side's sum of "
+        "hessians.": lambda X, g, h, depth, p, gamma, least: _package_tree(
+            X, g, h, depth, p, gamma, 0, least_rows=max(1, int(np.ceil(least)))
+        ),
+        "A side that weighs exactly `min_child_weight` is allowed. Skip only a lighter one.": (
+            lambda X, g, h, depth, p, gamma, least: grow_newton_tree(
+                X, g, h, depth, p, gamma, least + 1e-9
+            )
         ),
         "λ has no effect. Pass `reg_lambda` on to both `newton_gain` and `newton_leaf`.": (
             lambda X, g, h, depth, _, *rules: grow_newton_tree(X, g, h, depth, 0, *rules)

@@ -45,8 +45,10 @@ def _shuffle_inputs(rng: np.random.Generator, n: int) -> Arguments:
         another could manage without it.
     """,
     mistakes={
-        "Nothing was shuffled. pandas puts a reordered Series back by its row labels, so take "
-        "`.to_numpy()` first; and reorder one column, not whole rows.": lambda *arguments: 0.0,
+        "The two scores are the same. Reorder one column of a copy, and leave `X` as it is. Take "
+        "`.to_numpy()` first, or pandas puts the values back by their row labels.": (
+            lambda *arguments: 0.0
+        ),
         "The sign is flipped. Return the score before, minus the score after.": (
             lambda *arguments: -shuffle_importance(*arguments)
         ),
@@ -92,7 +94,8 @@ def _dependence_inputs(rng: np.random.Generator, n: int) -> Arguments:
         "You predicted for one average row. Predict for every row first, and average afterwards.": (
             lambda model, X, *rest: dependence_curve(model, X.mean().to_frame().T, *rest)
         ),
-        "Every point is the same: the model is given the unchanged table. Predict on the copy.": (
+        "Every point is the same, so the model sees the column unchanged. Set `changed[column] = "
+        "value` on a copy, and predict on that. (`assign(column=...)` adds one named 'column'.)": (
             lambda model, X, column, values: [model.predict(X).mean()] * len(values)
         ),
     },

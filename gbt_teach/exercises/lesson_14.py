@@ -34,6 +34,9 @@ def _target(rng: np.random.Generator, n: int) -> Arguments:
         "That is how many rows the commonest class has. Return its label: `idxmax`, not `max`.": (
             lambda y, classes: y.value_counts().max() if classes else y.mean()
         ),
+        "`mode()` gives a Series, since labels can tie. Take its first entry, with `[0]`.": (
+            lambda y, classes: y.mode() if classes else y.mean()
+        ),
         "For numbers you took the commonest value. When `classes` is False, return the mean.": (
             lambda y, classes: y.mode()[0]
         ),
@@ -78,12 +81,14 @@ def share_removed(losses: np.ndarray) -> float:
     return 1 - losses.min() / losses[0]
 
 
-def _picking(merit: Callable = np.min, rounds: Callable = np.argmin) -> Callable:
+def _picking(
+    merit: Callable = np.min, rounds: Callable = np.argmin, middle: Callable = np.median
+) -> Callable:
     """The choice with one part changed."""
 
     def pick(curves: dict[int, list[np.ndarray]]) -> tuple[int, int]:
         depth = min(curves, key=lambda depth: np.mean([merit(each) for each in curves[depth]]))
-        return depth, int(np.median([rounds(each) for each in curves[depth]]))
+        return depth, int(middle([rounds(each) for each in curves[depth]]))
 
     return pick
 
@@ -110,6 +115,7 @@ def _picking(merit: Callable = np.min, rounds: Callable = np.argmin) -> Callable
         "That is one round too many. A curve begins at round 0, before any tree.": (
             _picking(rounds=lambda curve: curve.argmin() + 1)
         ),
+        "That is the mean of the best rounds. Take their median.": _picking(middle=np.mean),
         "That is where the fits stopped, some rounds after their best. Use `argmin`.": (
             _picking(rounds=lambda curve: len(curve) - 1)
         ),
