@@ -102,7 +102,7 @@ def _first_tree() -> Arguments:
 
 def _predictions_in_leaves(rng: np.random.Generator, n: int) -> Arguments:
     leaves = rng.integers(1, 3 + n // 4, n)
-    return rng.integers(40, 100, n), rng.integers(-20, 21, n).astype(float), leaves
+    return rng.integers(40, 100, n).astype(float), rng.integers(-20, 21, n).astype(float), leaves
 
 
 @exercise(
@@ -127,8 +127,12 @@ def _predictions_in_leaves(rng: np.random.Generator, n: int) -> Arguments:
         "Those are the leaf values alone. They are corrections: add them to `prediction`.": (
             lambda prediction, r, leaves: _by_leaf(np.mean, r, leaves)
         ),
-        "You added up each leaf's residuals, which overshoots. A leaf value is their mean.": (
+        "Each row moved by the sum of its leaf's residuals. Add their mean, and only once: a loop "
+        "over `leaves` meets a leaf again for every row in it.": (
             lambda prediction, r, leaves: prediction + _by_leaf(np.sum, r, leaves)
+        ),
+        "You added the leaf numbers, which are only names. Add each leaf's mean residual.": (
+            lambda prediction, r, leaves: prediction + leaves
         ),
         "You subtracted the leaf values. Residuals already point towards the truth: add them.": (
             lambda prediction, r, leaves: prediction - _by_leaf(np.mean, r, leaves)

@@ -69,14 +69,14 @@ _UNWEIGHTED = (
 
 @exercise(
     reference=_error_from_the_gain,
-    example=lambda: (*_heights(), 1.55),
+    example=lambda: (np.array([1, 2, 3]), np.array([0.1, 0, -0.1]), 1.5),
     inputs=_column_and_threshold,
     hints=[
         "Each side becomes a leaf and predicts its own mean. How far is each residual from the "
         "mean of its side?",
-        "`residuals[x <= threshold]` is the left side. Its squared error is "
-        "`np.sum((left - left.mean()) ** 2)`.",
-        "Add the two sides' squared errors, and divide by the number of rows on both together.",
+        "`left = residuals[x <= threshold]` is the left side, and `leaf_mse(left)` is its MSE.",
+        "The left side's share is `len(left) / len(x)`. Multiply each side's MSE by its share, and "
+        "add the two.",
     ],
     reasoning="""
         This is the mean squared error that would be left if each side became a leaf. Adding up
@@ -87,6 +87,9 @@ _UNWEIGHTED = (
         _UNWEIGHTED: _unweighted_error,
         "That is the plain average of the two sides' MSEs. Weight each by its share of the rows.": (
             lambda x, r, t: _unweighted_error(x, r, t) / 2
+        ),
+        "That is the spread of `x`. The column only chooses the sides: score their residuals.": (
+            lambda x, r, t: split_error(x, x, t)
         ),
         "That is the total squared error. Divide by the number of rows to make it a mean.": (
             lambda x, r, t: split_error(x, r, t) * len(x)
@@ -304,6 +307,12 @@ def _weight_tree() -> Arguments:
     return _package_tree(X, residuals, 2), X
 
 
+def _next_node(node: Any, row: np.ndarray) -> Any:
+    if not isinstance(node, dict):
+        return node
+    return node["left" if row[node["column"]] <= node["threshold"] else "right"]
+
+
 def _tree_and_new_rows(rng: np.random.Generator, n: int) -> Arguments:
     X, residuals, depth = _table(rng, n)
     return _package_tree(X, residuals, depth), X + rng.choice([0, 0.5], X.shape)
@@ -329,6 +338,8 @@ def _tree_and_new_rows(rng: np.random.Generator, n: int) -> Arguments:
         "A row that equals the threshold went right. It goes left: use `<=`.": (
             lambda tree, X: predict_tree(tree, X + 1e-9)
         ),
+        "A row stops after one question, where there is another to answer. Keep going `while` the "
+        "node is a dict.": lambda tree, X: [_next_node(tree, row) for row in X],
         "Every row got the first row's leaf. Go back to the top of the tree for each row.": (
             lambda tree, X: np.repeat(predict_tree(tree, X[:1]), len(X))
         ),

@@ -94,6 +94,13 @@ _RATE_FORGOTTEN = (
         ),
         "The residuals are taken from the last tree alone. Add each step to the running total; do "
         "not replace it.": _loop(update=lambda prediction, output, rate: rate * output),
+        "Each step is added to the start, so the earlier steps are lost. Add it to the running "
+        "total.": lambda X, y, *settings: _loop(
+            update=lambda prediction, output, rate: np.mean(y) + rate * output
+        )(X, y, *settings),
+        "There is only one tree. Is your `return` inside the loop?": (
+            lambda X, y, n_trees, rate, depth: fit_booster(X, y, 1, rate, depth)
+        ),
         "The rate shrinks the running total too. It applies only to the new tree's output.": (
             _loop(update=lambda prediction, output, rate: rate * (prediction + output))
         ),

@@ -18,7 +18,7 @@ def _misses(y: np.ndarray, start: float, outputs: list[np.ndarray], rate: float)
 
 
 @exercise(
-    example=lambda: (np.array([12, 8]), 10.0, [np.array([2.0, -2.0]), np.array([6.0, 0.0])], 0.5),
+    example=lambda: (np.array([12, 8]), 10.0, [np.array([2.0, -2.0]), np.array([2.0, 0.0])], 0.5),
     inputs=_small_model,
     hints=[
         "Keep one array of predictions. Measure it before the loop, and again after each tree.",
@@ -96,6 +96,9 @@ def _never_resetting(errors: list[float], patience: int) -> int:
         ),
         "That is the lowest error of the whole list. Once patience runs out, the later trees are "
         "never grown, so you cannot look at them.": lambda errors, patience: np.argmin(errors),
+        "That is the error itself. Return the number of its round.": (
+            lambda errors, patience: errors[rounds_to_keep(errors, patience)]
+        ),
         "You stop at the first round that fails to improve. Wait for `patience` in a row.": (
             lambda errors, patience: rounds_to_keep(errors, 1)
         ),

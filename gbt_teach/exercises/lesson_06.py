@@ -89,6 +89,9 @@ def measure_gradient(loss: Any, y: np.ndarray, score: np.ndarray) -> np.ndarray:
             lambda y, score: np.median(y) - np.median(score)
         ),
         "The sign is flipped. A residual is `y - score`.": lambda y, score: np.median(score - y),
+        "The signs are gone, so this leaf could never move a score down. Leave out `np.abs`.": (
+            lambda y, score: np.median(np.abs(y - score))
+        ),
     },
 )
 def absolute_leaf(y: np.ndarray, score: np.ndarray) -> float:
