@@ -27,14 +27,13 @@ class PlainGrower:
         self.n_classes = 0 if data.classes is None else len(data.classes)
         self.centre = 0.0 if self.n_classes else float(data.target.mean())
         # With two classes, the share of one tells all: the same splits for half the work.
-        self.y = data.target - self.centre
-        if self.n_classes > 2:
-            self.y = np.eye(self.n_classes)[data.target]
+        classes = data.target if self.n_classes > 2 else None
+        self.y = data.target - self.centre if classes is None else 1.0
         self.grower = Grower(
             data.features,
             data.numbers,
             data.weight,
-            n_outputs=self.y[0].size,
+            classes=classes,
             max_depth=model.max_depth,
             max_leaf_nodes=model.max_leaf_nodes,
             min_samples_leaf=model.min_samples_leaf,
@@ -46,7 +45,7 @@ class PlainGrower:
         """A tree on the rows that have any weight, and the leaf of each of them."""
         rows = None if weight.all() else np.flatnonzero(weight)
         seed = int(random.integers(2**31)) if self.grower.draws_columns else 0
-        tree, leaves = self.grower.grow((-weight * self.y.T).T, weight, rows, seed)
+        tree, leaves = self.grower.grow(-weight * self.y, weight, rows, seed)
         value = tree.value + self.centre
         if self.n_classes == 2:
             value = np.column_stack([1 - value, value])

@@ -89,14 +89,27 @@ def bin_edges(
 def equal_shares(mass: np.ndarray, n_bins: int) -> np.ndarray:
     """Where each bin starts, if all are to hold about the same mass."""
     # A very common value cannot be divided, so must not use up more than one bin's share.
+    capped = mass
     for _ in range(10):
-        share = mass.sum() / n_bins
-        if mass.max() <= share:
+        share = capped.sum() / n_bins
+        if capped.max() <= share:
             break
-        mass = np.minimum(mass, share)
-    running = np.cumsum(mass, dtype=float)
-    targets = running[-1] * (np.arange(n_bins) + 1e-9) / n_bins
-    return np.unique(np.searchsorted(running, targets))
+        capped = np.minimum(capped, share)
+    running = np.cumsum(capped, dtype=float)
+
+    def even_cuts(n_parts: int) -> np.ndarray:
+        targets = running[-1] * (np.arange(n_parts) + 1e-9) / n_parts
+        return np.unique(np.searchsorted(running, targets))
+
+    # It gets that bin to itself, if there are enough to go round: "zero or not" is often the split.
+    common = np.flatnonzero(mass > share)
+    walls, n_parts = np.append(common, common[common + 1 < len(mass)] + 1), n_bins
+    while n_parts > 0:
+        firsts = np.union1d(even_cuts(n_parts), walls)
+        if len(firsts) <= n_bins:
+            return firsts
+        n_parts -= len(firsts) - n_bins
+    return even_cuts(n_bins)
 
 
 @compiled

@@ -12,7 +12,7 @@ from gbt_teach.estimator import Classifier, Regressor, Training
 from gbt_teach.grower import Grower
 from gbt_teach.losses import LogLoss, Loss, SmoothLoss, Softmax, sigmoid, softmax
 from gbt_teach.progress import progress
-from gbt_teach.replay import Replayable, Round  # noqa: F401
+from gbt_teach.replay import Replayable
 from gbt_teach.stopping import EarlyStopping, changes_nothing
 from gbt_teach.threads import in_parallel
 from gbt_teach.tree import Tree
@@ -47,15 +47,13 @@ class GradientBoosting(Replayable):
         loss = self._choose_loss(data)
         start = loss.start(y, weight)
         score = constant_score(start, len(y))
-        loss = loss.for_round(y, score, weight)
+        loss = loss.for_round(y, score, weight)  # Huber's first δ, kept for reporting losses
 
         held_out = EarlyStopping(eval_set, data, loss, start, self.early_stopping_rounds)
         grower, random = self._make_grower(data), np.random.default_rng(self.random_state)
         is_random = self.subsample < 1 or grower.draws_columns
-        rate, resolution = (
-            float(self.learning_rate),
-            float(np.spacing(np.abs(y).max(), dtype=float)),
-        )
+        rate = float(self.learning_rate)
+        resolution = float(np.spacing(np.abs(y).max(), dtype=float))  # a smaller step rounds away
 
         # Each round, fit a tree to what is still wrong, and take a small step along it.
         rounds, losses = [], []

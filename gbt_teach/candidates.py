@@ -10,7 +10,7 @@ from gbt_teach.bins import make_bins
 from gbt_teach.compiler import compiled
 from gbt_teach.features import Features
 from gbt_teach.splits import COUNT, G, H, Rules, leaf_value, midpoint, scan
-from gbt_teach.tally import tally_column
+from gbt_teach.tally import NO_CLASSES, tally_column
 
 _scan, _tally_column = compiled(scan), compiled(tally_column)
 
@@ -47,7 +47,8 @@ def split_candidates(
 
     bins = make_bins(numbers, np.array([False]), np.ones(n_rows), max_bins)
     table = np.zeros((len(bins.lowest), 3))
-    _tally_column(bins.codes[0], np.column_stack([h, g]), np.arange(n_rows, dtype=np.uint32), table)
+    rows = np.arange(n_rows, dtype=np.uint32)
+    _tally_column(bins.codes[0], np.column_stack([h, g]), NO_CLASSES, rows, table)
     total, order = table.sum(axis=0), np.arange(len(table) - 1, dtype=np.uint32)
     rules = Rules(float(reg_lambda), 1, max(float(min_child_weight), 1e-13 * total[H]), 0.0)
     thresholds = np.array(list(map(midpoint, bins.highest[:-1], bins.lowest[1:])))

@@ -31,11 +31,16 @@ def _source_stamp() -> str:
     return hashlib.sha256(source).hexdigest()[:8]
 
 
-def compiled(function: Function, **options: Any) -> Function:
+def compiled(function: Function, nogil: bool = True) -> Function:
     """Compile on first use and save the result. Other threads can run while it does."""
     function.__qualname__ += "_" + _source_stamp()
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    jit = numba.njit(cache=True, nogil=nogil, error_model="numpy", no_cfunc_wrapper=True)
     return jit(function)
+
+
+def brief(function: Function) -> Function:
+    """Like `compiled`, for calls so short that handing over to another thread would cost more."""
+    return compiled(function, nogil=False)
 
 
 def inner(function: Function) -> Function:

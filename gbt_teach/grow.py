@@ -1,8 +1,9 @@
 """Grow one tree from gradients and hessians: always split the leaf that gains most.
 
 The grower never sees a loss. Boosters, forests and AdaBoost differ only in what they hand it.
-`find_split` tallies a leaf's rows into tables and has `splits.scan` read them; `Grower`, in
-grower.py, calls the three steps below in turn: grow, prune, finish.
+`Grower`, in grower.py, calls the three steps below in turn: grow, prune, finish. Take two things on
+trust: `find_split` runs `splits.scan` on every column and stores the best cut in the leaf, and
+`tree` holds the growing tree's arrays, which are listed at the top of workspace.py.
 """
 
 import heapq
@@ -11,7 +12,7 @@ import math
 import numpy as np
 
 from gbt_teach.bins import Bins
-from gbt_teach.compiler import compiled, inner
+from gbt_teach.compiler import brief, compiled, inner
 from gbt_teach.search import find_split
 from gbt_teach.splits import G, H, Rules, leaf_value
 from gbt_teach.tally import sum_rows
@@ -77,9 +78,14 @@ def prune(tree: Growth, n_nodes: int, gamma: float) -> int:
     return n_kept
 
 
-@compiled
+@brief
 def finish(
-    tree: Growth, pairs: np.ndarray, reg_lambda: float, values: np.ndarray, leaf_of_row: np.ndarray
+    tree: Growth,
+    pairs: np.ndarray,
+    classes: np.ndarray,
+    reg_lambda: float,
+    values: np.ndarray,
+    leaf_of_row: np.ndarray,
 ) -> int:
     """Give every node its value and every row its leaf. Returns the tree's depth."""
     depth = 0
@@ -89,7 +95,8 @@ def finish(
             split["threshold"], split["missing_left"], split["categorical"] = np.inf, True, False
             split["gain"], split["column"] = 0.0, 0
             depth = max(depth, tree.spans[node]["depth"])
-            sum_rows(pairs, rows_of(tree, node), sums)  # afresh: subtraction loses tiny hessians
+            # Added up afresh, because subtraction loses tiny hessians.
+            sum_rows(pairs, classes, rows_of(tree, node), sums)
             for row in rows_of(tree, node):
                 leaf_of_row[row] = node
         else:

@@ -9,13 +9,18 @@ from gbt_teach.bins import make_bins
 from gbt_teach.features import Features
 from gbt_teach.grow import finish, grow, prune
 from gbt_teach.splits import H, Rules
+from gbt_teach.tally import NO_CLASSES
 from gbt_teach.threads import Pace, stop_if_cancelled
 from gbt_teach.tree import Tree, as_floats
 from gbt_teach.workspace import Limits, make_workspace, plant
 
 
 class Grower:
-    """Bins a table once, then grows any number of trees on it, from any number of threads."""
+    """Bins a table once, then grows any number of trees on it, from any number of threads.
+
+    Given `classes`, a class number for each row, each node has a value for each class, and a row's
+    gradient counts towards its own class only.
+    """
 
     def __init__(
         self,
@@ -23,7 +28,7 @@ class Grower:
         numbers: np.ndarray,
         weight: np.ndarray,
         *,
-        n_outputs: int = 1,
+        classes: np.ndarray | None = None,
         max_depth: int | None = None,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: int = 1,
@@ -35,7 +40,9 @@ class Grower:
         needs_gain: bool = False,
     ) -> None:
         n_rows, n_columns = numbers.shape
-        self.features, self.numbers, self.n_outputs = features, numbers, n_outputs
+        self.features, self.numbers = features, numbers
+        self.classes = NO_CLASSES if classes is None else classes.astype(np.uint8)
+        self.n_outputs = int(self.classes.max(initial=0)) + 1
         self.rules = Rules(float(reg_lambda), int(min_samples_leaf), float(min_child_weight), 0.0)
         self.gamma, self.all_rows = gamma, np.arange(n_rows, dtype=np.uint32)
         depth = int(min(max_depth or n_rows, n_rows))
@@ -62,21 +69,24 @@ class Grower:
     ) -> tuple[Tree, np.ndarray]:
         """Grow a tree on `rows` (default: all). Returns it, and the leaf of each of those rows.
 
-        `gradients` is (n,) or (n, n_outputs). `seed` draws the columns. `leaf_hessians`, if given,
-        replace `hessians` once the splits are chosen. Rows that were left out get leaf 0.
+        `seed` draws the columns. `leaf_hessians`, if given, replace `hessians` once the splits are
+        chosen. Rows that were left out get leaf 0.
         """
         if not hasattr(self.this_thread, "workspace"):
             n_categories = max(len(names or ()) for names in self.features.categories)
-            arrays = make_workspace(self.bins, self.limits, self.n_outputs, n_categories)
+            arrays = make_workspace(
+                self.bins, self.limits, self.classes, self.n_outputs, n_categories
+            )
             self.this_thread.workspace = *arrays, Pace(len(self.bins.first_column) - 1)
         search, tree, pace = self.this_thread.workspace
-        h = np.ascontiguousarray(hessians)
-        g = np.ascontiguousarray(gradients).reshape(len(h), -1)
+        g, h = np.ascontiguousarray(gradients), np.ascontiguousarray(hessians)
         rows = self.all_rows if rows is None else rows.astype(np.uint32)
-        rules = self.rules.allowing_for_rounding(*plant(tree, search.pairs, g, h, rows, int(seed)))
+        sizes = plant(tree, search.pairs, self.classes, g, h, rows, int(seed))
+        rules = self.rules.allowing_for_rounding(*sizes)
 
         def grow_whole_tree(threaded: bool) -> int:
-            n_nodes, finished, limits = 1, False, self.limits._replace(threaded=threaded)
+            n_nodes, finished = 1, False
+            limits = self.limits._replace(threaded=True) if threaded else self.limits
             while not finished:
                 stop_if_cancelled()
                 n_nodes, finished = grow(self.bins, search, rules, limits, tree, n_nodes)
@@ -89,7 +99,7 @@ class Grower:
         if leaf_hessians is not None:
             search.pairs[:, H] = leaf_hessians
         values, leaf_of_row = np.empty((n_nodes, self.n_outputs)), np.zeros(len(hessians), np.intp)
-        depth = finish(tree, search.pairs, rules.reg_lambda, values, leaf_of_row)
-        values = values.reshape(n_nodes, *gradients.shape[1:])
+        depth = finish(tree, search.pairs, self.classes, rules.reg_lambda, values, leaf_of_row)
+        values = values if len(self.classes) else values[:, 0]
         nodes, categories = tree.nodes[:n_nodes].copy(), tree.left_categories[:n_nodes].copy()
         return Tree(nodes, values, categories, depth, self.features), leaf_of_row

@@ -129,11 +129,14 @@ class AbsoluteError(Quantile):
 class Huber(Loss):
     """Squared error for residuals up to `delta`, and absolute error beyond.
 
-    Each round sets `delta` so that a share `alpha` of the residuals lie within it.
+    Unless you give `delta`, each round sets it so that a share `alpha` of the residuals lie within
+    it. Following Friedman, the start is the median and a leaf takes one step from its median: both
+    are close to the best value, and need no search.
     """
 
     alpha: float = 0.9
-    delta: float = 1.0
+    delta: float = np.inf
+    automatic: bool = field(default=False, repr=False)  # did a round set delta?
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         clipped = self.gradient(y, score)
@@ -151,7 +154,10 @@ class Huber(Loss):
         return median + float(np.average(clipped, weights=weight))
 
     def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
-        return replace(self, delta=low_quantile(np.abs(y - score), self.alpha, weight))
+        if self.delta < np.inf and not self.automatic:
+            return self
+        delta = low_quantile(np.abs(y - score), self.alpha, weight)
+        return replace(self, delta=delta, automatic=True)
 
 
 @dataclass(frozen=True)

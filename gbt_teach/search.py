@@ -8,7 +8,14 @@ from numba import prange
 from gbt_teach.bins import Bins
 from gbt_teach.compiler import inner, shared, threaded
 from gbt_teach.splits import COUNT, G, H, Rules, beats, first_best, leaf_value, midpoint, scan
-from gbt_teach.tally import occupied_bins, sort, subtract, sum_rows, tally_block, tally_column
+from gbt_teach.tally import (
+    occupied_bins,
+    sort_categories,
+    subtract,
+    sum_rows,
+    tally_block,
+    tally_column,
+)
 from gbt_teach.workspace import NONE, Growth, Limits, Search, is_open, rows_of
 
 CELLS_WORTH_THREADS = 1000
@@ -30,7 +37,7 @@ def prepare_sums(
     span, histogram = tree.spans[node], NONE if parent == NONE else tree.spans[parent]["histogram"]
     if sibling == NONE:
         if parent != NONE:
-            sum_rows(search.pairs, rows_of(tree, node), tree.sums[node])
+            sum_rows(search.pairs, search.classes, rows_of(tree, node), tree.sums[node])
         n_rows = tree.nodes[node if parent == NONE else parent]["count"]
         # A histogram pays only if there are a few rows for each of its bins.
         if n_rows * len(bins.codes) > 2 * len(bins.lowest):
@@ -75,7 +82,7 @@ def find_split(
     """Store in a new leaf the best split that it could take, if there is one."""
     job = prepare_sums(bins, search, limits, tree, node, parent, sibling)
     rows, total = rows_of(tree, node), tree.sums[node]
-    hopeless = len(rows) < 2 * rules.min_samples_leaf or is_pure(search.pairs, rows, rules)
+    hopeless = len(rows) < 2 * rules.min_samples_leaf or is_pure(search, rows, rules)
     if hopeless and not job.count_rows:  # otherwise its sibling needs the histogram
         return
     # Once, unless `max_features` draws only columns that cannot be cut.
@@ -128,7 +135,7 @@ def search_block(
         low, high = bins.first_slot[column], bins.first_slot[column + 1]
         if job.histogram == NONE:
             table = search.tables[block][: high - low]
-            tally_column(bins.codes[column], search.pairs, rows, table)
+            tally_column(bins.codes[column], search.pairs, search.classes, rows, table)
         else:
             table = search.histograms[job.histogram][low:high]
         n_occupied = occupied_bins(table, bins.codes[column], rows, search.orders[block])
@@ -139,7 +146,7 @@ def search_block(
         has_gaps = table[-1, COUNT] > 0
         for output in range(G, G + n_orders * (n_occupied + has_gaps > 1)):
             if bins.categorical[column]:
-                sort(order, table, output)
+                sort_categories(order, table, output)
             for side in range(2 if has_gaps else 1):
                 scan(table, order, total, side == 1, rules, gains)
                 cut = first_best(gains, total[H], rules)
@@ -205,13 +212,15 @@ def keep_best(
 
 
 @inner
-def is_pure(pairs: np.ndarray, rows: np.ndarray, rules: Rules) -> bool:
+def is_pure(search: Search, rows: np.ndarray, rules: Rules) -> bool:
     """Do all the rows want the same value? Then no split can help."""
-    for output in range(G, pairs.shape[1]):
-        first = leaf_value(pairs[rows[0], output], pairs[rows[0], H], 0.0)
-        for row in rows:
-            if abs(leaf_value(pairs[row, output], pairs[row, H], 0.0) - first) > rules.noise:
-                return False
+    pairs, classes = search.pairs, search.classes
+    first = leaf_value(pairs[rows[0], G], pairs[rows[0], H], 0.0)
+    for row in rows:
+        if abs(leaf_value(pairs[row, G], pairs[row, H], 0.0) - first) > rules.noise:
+            return False
+        if len(classes) and classes[row] != classes[rows[0]]:
+            return False
     return True
 
 

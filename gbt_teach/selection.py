@@ -12,11 +12,12 @@ from gbt_teach.boosting import GradientBoosting, probabilities
 from gbt_teach.estimator import Classifier, Estimator, accuracy, clone, r_squared
 from gbt_teach.features import Encoded, Features, as_table
 from gbt_teach.progress import progress
-from gbt_teach.threads import in_parallel
+from gbt_teach.threads import in_parallel, in_processes
 from gbt_teach.tree_sum import constant_score, sum_of_rounds
 
 Fold = tuple[np.ndarray, np.ndarray]  # the positions of the training rows and the held-out rows
 MAX_SETTINGS = 10_000
+SMALL_TABLE, MANY_TREES = 50_000, 20_000  # cells and trees, for processes to beat threads
 
 
 def cross_validate(model: Any, X: Any, y: Any, cv: Any = 10, random_state: int = 0) -> pd.DataFrame:
@@ -117,8 +118,16 @@ def _score_settings(
         return [measure(y[test], each) for each in _stages(fitted, _rows(table, test), counts)]
 
     jobs = list(itertools.product(_families(models, settings), range(len(folds))))
-    # Other libraries run threads of their own, and may not be safe to call from ours.
-    results = progress(in_parallel(score, jobs, worthwhile=ours), "Fitting", len(jobs))
+    n_trees = (
+        sum(getattr(models[family[-1]], "n_estimators", 1) for family, _ in jobs) if ours else 0
+    )
+    # A learner's own loss stays in this process, where its prints and counters work.
+    portable = ours and all(isinstance(getattr(each, "loss", ""), str) for each in models)
+    if portable and table.numbers.size < SMALL_TABLE and n_trees >= MANY_TREES:
+        results = in_processes(score, jobs)
+    else:  # other libraries run threads of their own, and may not be safe to call from ours
+        results = in_parallel(score, jobs, worthwhile=ours)
+    results = progress(results, "Fitting", len(jobs))
     scores = np.empty((len(models), len(folds)))
     for (family, fold), result in zip(jobs, results, strict=True):
         scores[family, fold] = result

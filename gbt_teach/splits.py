@@ -10,7 +10,7 @@ import numpy as np
 
 from gbt_teach.compiler import inner
 
-# The columns of a table of sums. A tree for K classes has K columns of G.
+# Where each sum lies in a row of a table: [H, G, count]. A tree for K classes has K of G.
 H, G, COUNT = 0, 1, -1
 
 TIE = 1e-10  # gains this close, as a share, are equal: rounding must not choose between them
@@ -42,11 +42,11 @@ def leaf_value(g: float, h: float, reg_lambda: float) -> float:
 
 @inner
 def split_gain(left_g: float, left_h: float, g: float, h: float, reg_lambda: float) -> float:
-    """score(left) + score(right) - score(parent), where a group scores G² / (H + λ).
+    """worth(left) + worth(right) - worth(parent), where a group is worth G² / (H + λ).
 
-    This is equation 7 of the XGBoost paper (Chen and Guestrin, 2016) without its ½; for plain
-    residuals it is the fall in squared error. Subtracting large squares loses digits, so it is
-    rearranged into how far each side's value moves from the parent's.
+    This is equation 7 of the XGBoost paper (Chen and Guestrin, 2016) without its ½ and γ; for
+    plain residuals it is the fall in squared error. Subtracting large squares loses digits, so it
+    is rearranged into how far each side's value moves from the parent's.
     """
     right_g, right_h = g - left_g, h - left_h
     parent = -g / (h + reg_lambda)
@@ -67,7 +67,7 @@ def scan(
     """Move the table's rows to the left one by one, in `order`, and write down each cut's gain.
 
     The table has a row of sums for each value, bin or category, and a last row for missing values.
-    A cut that breaks the rules gets a gain of -inf.
+    The last cut leaves only those on the right. A cut that breaks the rules gets a gain of -inf.
     """
     missing = table[-1]
     total_count, total_h = total[COUNT], total[H]

@@ -16,7 +16,9 @@ LARGEST_STEP = 1e200
 
 def changes_nothing(trees: Sequence[Tree], learning_rate: float, resolution: float) -> bool:
     """Is every step of a round smaller than the `resolution` of the scores?"""
-    largest = learning_rate * float(max(np.fmax.reduce(np.abs(tree.value)) for tree in trees))
+    largest = 0.0
+    for tree in trees:
+        largest = max(largest, learning_rate * float(np.fmax.reduce(np.abs(tree.value))))
     if not largest < LARGEST_STEP:
         raise ValueError(
             f"The scores blew up: with learning_rate={learning_rate} each round overshoots by "

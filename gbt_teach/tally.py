@@ -6,30 +6,37 @@ from gbt_teach.bins import Bins
 from gbt_teach.compiler import inner
 from gbt_teach.splits import COUNT, G, H, leaf_value
 
+NO_CLASSES = np.empty(0, np.uint8)
+FEW_ROWS = 40
+SPARE = 2  # a histogram's columns are H, G, one that nothing reads, and the count
+
 
 @inner
-def sum_rows(pairs: np.ndarray, rows: np.ndarray, total: np.ndarray) -> None:
-    """The sums of a whole group. `pairs` holds each row's (h, g)."""
-    for output in range(G, pairs.shape[1]):
-        h = g = 0.0
+def sum_rows(pairs: np.ndarray, classes: np.ndarray, rows: np.ndarray, total: np.ndarray) -> None:
+    """The sums of a whole group. `pairs` holds each row's (h, g).
+
+    `classes` is empty, unless there is a G for each class: then a row's g goes to its class's.
+    """
+    h = g = 0.0
+    for row in rows:
+        h, g = h + pairs[row, H], g + pairs[row, G]
+    total[H], total[G], total[COUNT] = h, g, len(rows)
+    if len(classes):
+        total[G:COUNT] = 0.0
         for row in rows:
-            h, g = h + pairs[row, H], g + pairs[row, output]
-        total[H], total[output], total[COUNT] = h, g, len(rows)
+            total[G + classes[row]] += pairs[row, G]
 
 
 @inner
-def tally_column(codes: np.ndarray, pairs: np.ndarray, rows: np.ndarray, table: np.ndarray) -> None:
+def tally_column(
+    codes: np.ndarray, pairs: np.ndarray, classes: np.ndarray, rows: np.ndarray, table: np.ndarray
+) -> None:
     """Add each row to its bin's sums, for one column."""
     for row in rows:
-        code = codes[row]
+        code, h, g = codes[row], pairs[row, H], pairs[row, G]
+        table[code, H] += h
+        table[code, G + classes[row] if len(classes) else G] += g
         table[code, COUNT] += 1.0
-        table[code, H] += pairs[row, H]
-        table[code, G] += pairs[row, G]
-    if pairs.shape[1] > G + 1:  # the other classes
-        for row in rows:
-            sums, pair = table[codes[row]], pairs[row]
-            for output in range(G + 1, len(pair)):
-                sums[output] += pair[output]
 
 
 @inner
@@ -46,15 +53,19 @@ def tally_block(
     tables = histogram[bins.first_slot[first] : bins.first_slot[stop]]
     clear(tables)
     starts, ends = bins.list_starts[block], bins.list_starts[block, 1:]
-    for row in rows:
-        h, g = pairs[row, H], pairs[row, G]
-        for place in range(starts[row], ends[row]):
-            slot = bins.lists[place]
-            tables[slot, H] += h
-            tables[slot, G] += g
-            # The count is kept twice, because a processor adds four neighbours in one step.
-            tables[slot, 2] += 1.0
-            tables[slot, 3] += 1.0
+    scattered = len(rows) * 6 < len(pairs) and len(pairs) > 50_000
+    for begin in range(0, len(rows), 512):
+        batch = rows[begin : begin + 512]
+        if scattered:
+            tables[0, SPARE] = fetch(pairs, bins.lists, starts, ends, batch)
+        for row in batch:
+            h, g = pairs[row, H], pairs[row, G]
+            for place in range(starts[row], ends[row]):
+                slot = bins.lists[place]
+                tables[slot, H] += h
+                tables[slot, G] += g
+                tables[slot, SPARE] += 1.0  # a processor adds four neighbours in one step
+                tables[slot, SPARE + 1] += 1.0  # the count
     # The bin that was left out holds whatever the others do not.
     for column in range(first, stop):
         if bins.skipped_bin[column] >= 0:
@@ -64,6 +75,22 @@ def tally_block(
                 h, g, count = h - table[code, H], g - table[code, G], count - table[code, COUNT]
             skipped = table[bins.skipped_bin[column]]
             skipped[H], skipped[G], skipped[COUNT] = h, g, count
+
+
+@inner
+def fetch(
+    pairs: np.ndarray, lists: np.ndarray, starts: np.ndarray, ends: np.ndarray, rows: np.ndarray
+) -> float:
+    """Draw far-flung rows into the cache. In loops this short, many can be on their way at once.
+
+    The sum means nothing. It stops the compiler from dropping the reads.
+    """
+    touched = 0
+    for row in rows:
+        touched += (pairs[row, H] > 0) + (ends[row] > 0)
+    for row in rows:
+        touched += (lists[starts[row]] > 0) + (lists[ends[row]] > 0)
+    return touched
 
 
 @inner
@@ -86,14 +113,12 @@ def occupied_bins(
     """List in `order` the bins that hold rows, lowest first, and say how many there are."""
     missing = len(table) - 1
     found = np.uint64(0)
-    if len(rows) * 32 > len(table):
+    if len(rows) * 12 > len(table):
         for code in range(missing):
             order[found] = code
             found += np.uint64(table[code, COUNT] > 0)
     else:  # a few rows in a long table: sorting them is quicker than walking it
-        for place in range(len(rows)):
-            order[place] = codes[rows[place]]
-        sort(order[: len(rows)], table, -1)
+        sort_codes(codes, rows, len(table), order[: len(rows)], order[len(rows) :])
         previous = -1
         for code in order[: len(rows)]:
             order[found] = code
@@ -103,22 +128,52 @@ def occupied_bins(
 
 
 @inner
-def sort(order: np.ndarray, table: np.ndarray, output: int) -> None:
-    """Shell-sort bins by their leaf value for `output`, or by their number if that is -1."""
-    gap = 1
-    while gap < len(order) // 3:
-        gap = 3 * gap + 1
-    while gap > 0:
-        for end in range(gap, len(order)):
-            code, place = order[end], end
-            key = _sort_key(code, table, output)
-            while place >= gap and _sort_key(order[place - gap], table, output) > key:
-                order[place] = order[place - gap]
-                place -= gap
-            order[place] = code
-        gap //= 3
+def sort_codes(
+    codes: np.ndarray, rows: np.ndarray, n_bins: int, ordered: np.ndarray, spare: np.ndarray
+) -> None:
+    """Put the rows' codes in order, without the comparisons that a processor guesses wrongly."""
+    n = len(rows)
+    source, target, starts = spare[:n], ordered, spare[n:]
+    for place in range(n):
+        source[place] = codes[rows[place]]
+    if n <= FEW_ROWS:  # a code's place is the number of codes before it
+        for place in range(n):
+            code, before = source[place], 0
+            for other in range(n):
+                before += source[other] < np.uint32(code + (other < place))
+            ordered[before] = code
+        return
+    shift = 0
+    while n_bins >> shift:  # radix sort: deal into 256 piles by each byte in turn, lowest first
+        starts[:257] = 0
+        for code in source:
+            starts[(code >> shift & 255) + 1] += 1
+        for pile in range(256):
+            starts[pile + 1] += starts[pile]
+        for code in source:
+            pile = code >> shift & 255
+            target[starts[pile]] = code
+            starts[pile] += 1
+        source, target, shift = target, source, shift + 8
+    copy(source, ordered)
 
 
 @inner
-def _sort_key(code: int, table: np.ndarray, output: int) -> float:
-    return float(code) if output < 0 else leaf_value(table[code, output], table[code, H], 0.0)
+def sort_categories(order: np.ndarray, table: np.ndarray, output: int) -> None:
+    """Put bins in order of their leaf value, by insertion: there are 255 at most."""
+    for end in range(1, len(order)):
+        code, place = order[end], end
+        value = leaf_value(table[code, output], table[code, H], 0.0)
+        while place > 0:
+            before = table[order[place - 1]]
+            if leaf_value(before[output], before[H], 0.0) <= value:
+                break
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = code
+
+
+@inner
+def copy(source: np.ndarray, target: np.ndarray) -> None:
+    for place in range(len(target)):
+        target[place] = source[place]

@@ -3,8 +3,8 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from time import perf_counter
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ import numba
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MOST_PROCESSES = 4  # each holds its own copy of NumPy, pandas and numba
 _FIRST_PROCESS = os.getpid()
 _worker = threading.local()
 
@@ -33,10 +34,14 @@ def in_parallel(
     function: Callable[[Item], Result], items: Iterable[Item], worthwhile: bool = True
 ) -> Iterator[Result]:
     """Like ``map``, on threads, unless the job is too small to be ``worthwhile``."""
-    n_workers = n_threads()
-    if n_workers == 1 or not worthwhile:
-        yield from map(function, items)
-        return
+    if worthwhile and n_threads() > 1:
+        return _on_threads(function, items, n_threads())
+    return map(function, items)
+
+
+def _on_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], n_workers: int
+) -> Iterator[Result]:
     cancelled = threading.Event()
     pool = ThreadPoolExecutor(n_workers, initializer=setattr, initargs=(_worker, "flag", cancelled))
     pending: deque[Future[Result]] = deque()
@@ -44,12 +49,18 @@ def in_parallel(
         for item in items:
             pending.append(pool.submit(function, item))
             if len(pending) > 4 * n_workers:  # run only a little ahead, to bound memory
-                yield pending.popleft().result()
+                yield _await(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield _await(pending.popleft())
     finally:
         cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _await(future: Future[Result]) -> Result:
+    while not future.done():
+        wait([future], timeout=0.2)  # on Windows, an interrupt cannot end a wait with no limit
+    return future.result()
 
 
 def stop_if_cancelled() -> None:
@@ -90,3 +101,14 @@ class Pace:
             numba.set_num_threads(usual)
             lost = perf_counter() - started - min(self.times_alone)
             Pace.next_trial = perf_counter() + 10 * lost  # so trials waste a tenth at most
+
+
+def in_processes(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Like `in_parallel`, for long work on small tables, where Python's own share of the time is
+    so large that threads would only queue for the interpreter. Starting up takes a second or two.
+    """
+    import joblib
+
+    yield function(items[0])  # here first, so that any compiling or complaining is done once
+    pool = joblib.Parallel(min(n_threads(), MOST_PROCESSES), return_as="generator")
+    yield from pool(map(joblib.delayed(function), items[1:]))

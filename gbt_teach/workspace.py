@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gbt_teach.bins import Bins
-from gbt_teach.compiler import compiled, inlined, inner
-from gbt_teach.splits import COUNT, G, H
+from gbt_teach.compiler import brief, inlined, inner
+from gbt_teach.splits import G, H
+from gbt_teach.tally import copy, sum_rows
 from gbt_teach.tree import NODE
 
 NONE = -1
@@ -56,6 +57,7 @@ class Search(NamedTuple):
     """What the search for one node's split works in. Each block of columns has its own part."""
 
     pairs: np.ndarray  # [row]: its h and g
+    classes: np.ndarray  # [row]: which G its g belongs to; empty if there is only one
     histograms: np.ndarray  # [histogram, slot]: sums that are kept, so that a child can subtract
     tables: np.ndarray  # [block, bin]: sums of one column, all zero between uses
     orders: np.ndarray  # [block, cut]
@@ -66,7 +68,7 @@ class Search(NamedTuple):
 
 
 def make_workspace(
-    bins: Bins, limits: Limits, n_outputs: int, n_categories: int
+    bins: Bins, limits: Limits, classes: np.ndarray, n_outputs: int, n_categories: int
 ) -> tuple[Search, Growth]:
     (n_columns, n_rows), n_nodes = bins.codes.shape, limits.max_nodes
     n_slots, bins_by_column = len(bins.lowest), np.diff(bins.first_slot)
@@ -77,7 +79,8 @@ def make_workspace(
     if bins.list_starts.size and n_outputs == 1 and 4 * limits.max_features > n_columns:
         n_histograms = min(n_nodes, 1000, HISTOGRAM_BYTES // (32 * n_slots))
     search = Search(
-        pairs=np.empty((n_rows, 1 + n_outputs)),
+        pairs=np.empty((n_rows, 2)),
+        classes=classes,
         histograms=aligned_empty(n_histograms, n_slots, 4),
         tables=np.zeros((*by_block, 2 + n_outputs)),
         orders=np.empty(by_block, np.uint32),
@@ -107,29 +110,29 @@ def aligned_empty(*shape: int) -> np.ndarray:
     return memory[-memory.ctypes.data % 64 // 8 :][:size].reshape(shape)
 
 
-@compiled
+@brief
 def plant(
-    tree: Growth, pairs: np.ndarray, g: np.ndarray, h: np.ndarray, rows: np.ndarray, seed: int
+    tree: Growth,
+    pairs: np.ndarray,
+    classes: np.ndarray,
+    g: np.ndarray,
+    h: np.ndarray,
+    rows: np.ndarray,
+    seed: int,
 ) -> tuple[float, float]:
     """Start a tree with one leaf. Returns Σh and Σ|g|, which rounding errors scale with."""
-    sums, size = tree.sums[0], 0.0
-    for output in range(g.shape[1]):
-        total_h = total_g = 0.0
-        for row in rows:
-            row_h, row_g = h[row], g[row, output]
-            pairs[row, H], pairs[row, G + output] = (
-                row_h,
-                row_g,
-            )  # side by side: one read
-            total_h, total_g, size = total_h + row_h, total_g + row_g, size + abs(row_g)
-        sums[H], sums[G + output], sums[COUNT] = total_h, total_g, len(rows)
+    size = 0.0
+    for row in rows:
+        pairs[row, H], pairs[row, G] = h[row], g[row]  # side by side, to be fetched together
+        size += abs(g[row])
+    sum_rows(pairs, classes, rows, tree.sums[0])
     copy(rows, tree.rows[: len(rows)])
     add_leaf(tree, 0, 0, len(rows), 0)
     tree.histogram_owners[:] = NONE
     for column in range(len(tree.columns)):
         tree.columns[column] = column
     tree.random_state[0] = (seed % 2**31 * 1103515245 + 12345) % 2147483646 + 1  # never 0
-    return sums[H], size
+    return tree.sums[0, H], size
 
 
 @inner
@@ -175,9 +178,3 @@ def partition(bins: Bins, tree: Growth, node: int) -> np.int64:
     copy(lefts, rows[:n_left])
     copy(rights, rows[n_left:])
     return np.int64(n_left)
-
-
-@inner
-def copy(source: np.ndarray, target: np.ndarray) -> None:
-    for place in range(len(target)):
-        target[place] = source[place]
