@@ -7,6 +7,7 @@ dependencies:
   - python>=3.11
   - ipykernel>=6.29
   - ipywidgets>=8.1
+  - joblib>=1.4
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
   - nbval>=0.11

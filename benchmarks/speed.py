@@ -1,6 +1,6 @@
 """Time gbt_teach beside scikit-learn, XGBoost and LightGBM, and print Markdown tables.
 
-    python benchmarks/speed.py                   everything; about 15 minutes on two cores
+    python benchmarks/speed.py                   everything; about 12 minutes on two cores
     python benchmarks/speed.py exact predict     some of the work
 
 Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on one thread and
@@ -52,7 +52,7 @@ def race(
     for turn in range(9):
         for (library, threads), run in runs.items():
             # Everybody runs twice, unless that takes very long; quick runs are repeated more.
-            if spent[library, threads] > (2 if turn > 1 else 30):
+            if spent[library, threads] > (2 if turn > 1 else 15):
                 continue
             with threadpool_limits(threads):
                 started = time.perf_counter()

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import sample
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, grow
-from gbt_teach.losses import SquaredError
+from gbt_teach.losses import Huber, SquaredError
 
 
 def test_a_tree_prints_as_its_questions():
@@ -229,3 +229,9 @@ def test_parameters_may_be_numpy_numbers():
         learning_rate=np.float32(0.5), max_bins=np.uint8(255), max_depth=np.int8(7)
     )
     assert_array_equal(typed.fit(X, y).predict(X), plain.fit(X, y).predict(X))
+
+
+def test_huber_keeps_a_delta_that_it_is_given():
+    X, y = sample()
+    model = GradientBoostingRegressor(loss=Huber(delta=0.01), n_estimators=3).fit(X, y)
+    assert [np.abs(step.residuals).max() for step in model.trace(X, y)] == [0.01] * 3

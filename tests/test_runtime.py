@@ -73,11 +73,10 @@ print(len(scores), os.wait()[1])
 
 def test_an_interrupt_ends_a_grid_search_and_its_workers():
     code = """
-import _thread, threading, gbt_teach as g
+import signal, threading, gbt_teach as g
 X, y = g.datasets.load_bikeshare()
 endless = g.GradientBoostingRegressor(n_estimators=10**9, subsample=0.5)
 g.GradientBoostingRegressor(n_estimators=1, subsample=0.5).fit(X, y)
-import signal
 threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
 try:
     g.cross_validate(endless, X, y)

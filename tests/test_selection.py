@@ -2,6 +2,7 @@
 
 import numba
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -145,3 +146,12 @@ def test_bad_grids(grid, message):
 def test_a_class_in_the_place_of_a_model():
     with pytest.raises(TypeError, match="with its brackets"):
         cross_validate(GradientBoostingRegressor, *CURVE)
+
+
+def test_a_long_search_in_other_processes_gives_the_same_scores(monkeypatch):
+    X, y = datasets.load_penguins()
+    search = (GradientBoostingClassifier(), {"n_estimators": [2, 5], "max_depth": [1, 2]}, X, y, 3)
+    here = grid_search(*search)
+    monkeypatch.setattr("gbt_teach.selection.MANY_TREES", 0)
+    monkeypatch.setattr("gbt_teach.selection.in_parallel", None)
+    pd.testing.assert_frame_equal(grid_search(*search), here)

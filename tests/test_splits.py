@@ -149,3 +149,27 @@ def test_bins_cover_the_values_in_order(seed, max_bins, zeros):
 def test_an_exact_fit_tells_apart_more_values_than_two_bytes_can_count():
     x = np.random.default_rng(0).permutation(70_000)
     assert first_tree(x[:, None], x > 66_000).threshold[0] == 66_000.5
+
+
+@pytest.mark.parametrize("max_bins", [3, 4, 8, 32, 255])
+@pytest.mark.parametrize("common", [0, 150, 301])
+def test_a_very_common_value_gets_a_bin_to_itself(common, max_bins):
+    x = np.append(np.arange(1.0, 301), np.full(2700, common))
+    lowest, highest, _ = bin_edges(x, None, max_bins)
+    assert ((lowest == common) & (highest == common)).any()
+    assert len(lowest) - 1 <= max_bins
+
+
+@pytest.mark.parametrize("max_bins", [None, 255])
+def test_small_nodes_of_a_large_table_take_their_best_split(max_bins):
+    """Such nodes sort their codes, or fetch their rows ahead; on its own, a node does neither."""
+    X, y = sample(n_rows=60_000, levels=2**16 if max_bins is None else 255)
+    tree = first_tree(X, y, max_depth=12, max_bins=max_bins)
+    leaves = tree.apply(X)
+    for node in tree.path(leaves[0])[:-1]:
+        below, left = [node], tree.left
+        for inner in below:
+            below += [left[inner], left[inner] + 1] * int(left[inner] > 0)
+        rows = np.isin(leaves, below)
+        best = max(split_candidates(x, y[rows])["gain"].max() for x in X[rows].T)
+        assert tree.gain[node] == pytest.approx(best)

@@ -10,7 +10,7 @@ import pandas as pd
 from gbt_teach import checks
 from gbt_teach.estimator import Classifier
 from gbt_teach.features import Encoded, Features
-from gbt_teach.tree_sum import TreeSum, constant_score
+from gbt_teach.tree_sum import constant_score, sum_of_rounds
 from gbt_teach.viz.explorer import sample_rows
 
 
@@ -133,9 +133,7 @@ def joined(*notes: str) -> str:
 
 def score_after(model: Any, X: Encoded, trees: int) -> np.ndarray:
     """A booster's scores after so many rounds, or after all if it has fewer."""
-    score, rounds = constant_score(model.start_, len(X.numbers)), model.trees_[:trees]
-    flat = [tree for round_trees in rounds for tree in round_trees]
-    steps = [model.learning_rate_ * tree.value for tree in flat]
-    outputs = list(range(np.size(model.start_))) * len(rounds)
-    TreeSum(flat, steps, outputs).add_to(score.reshape(len(score), -1), X.numbers)
+    score = constant_score(model.start_, len(X.numbers))
+    steps = sum_of_rounds(model.trees_[:trees], model.learning_rate_)
+    steps.add_to(score.reshape(len(score), -1), X.numbers)
     return score

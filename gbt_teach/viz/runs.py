@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbt_teach.boosting import Round
+from gbt_teach.replay import Round
 from gbt_teach.tree_sum import constant_score
 from gbt_teach.viz.explorer import cached
 from gbt_teach.viz.models import check_booster, familiar_loss, first_rounds, stop_note, unfitted

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor, Round
+from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor
+from gbt_teach.replay import Round
 from gbt_teach.viz import style
 from gbt_teach.viz.canvas import Canvas
 from gbt_teach.viz.controls import depth_slider, limit_of, rate_slider, rate_text, trees_slider
