@@ -20,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba notices edits to a function's own file only, though it builds in whatever that function
 # calls. Naming the saved code after all these files makes an edit to any of them count.
-COMPILED_FILES = "compiler bins grow search splits tally tree tree_sum workspace"
+COMPILED_FILES = "compiler bins grow partition search splits tally tree tree_sum waiting workspace"
 WAIT = "Compiling the tree code. This takes about 15 seconds, and the result is kept for next time."
 
 
@@ -31,11 +31,17 @@ def _source_stamp() -> str:
     return hashlib.sha256(source).hexdigest()[:8]
 
 
-def compiled(function: Function, nogil: bool = True) -> Function:
+# These functions make no new array, so need not count references to any (numba's `_nrt`).
+# That shortens its code, and threads do not queue to update the counts of the arrays they share.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Merge neighbouring additions into one. Heavier optimising only lengthens the wait.
+SETTINGS = {"SLP_VECTORIZE": 1, "OPT": type(numba.config.OPT)(1)}
+
+
+def compiled(function: Function, **options: bool) -> Function:
     """Compile on first use and save the result. Other threads can run while it does."""
     function.__qualname__ += "_" + _source_stamp()
-    jit = numba.njit(cache=True, nogil=nogil, error_model="numpy", no_cfunc_wrapper=True)
-    return jit(function)
+    return numba.njit(**{**OPTIONS, "cache": True, "nogil": True, **options})(function)
 
 
 def brief(function: Function) -> Function:
@@ -44,16 +50,13 @@ def brief(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """Compile into the compiled functions that call it; from Python it stays plain Python.
-
-    It may make no new array. In return, threads do not queue to count references to shared ones.
-    """
-    return register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function)
+    """Compile into the compiled functions that call it; from Python it stays plain Python."""
+    return register_jitable(**OPTIONS)(function)
 
 
 def shared(function: Function) -> Function:
     """Like `inner`, but compiled once for both threaded and unthreaded callers."""
-    return numba.njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return numba.njit(**OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
@@ -67,7 +70,7 @@ def threaded(function: Function) -> Function:
 
 
 class _WhileCompiling(event.Listener):
-    """Say what the wait is for, and let the compiler merge neighbouring additions into one."""
+    """Say what the wait is for, and apply our settings."""
 
     def __init__(self) -> None:
         self.undo = ExitStack()
@@ -78,9 +81,9 @@ class _WhileCompiling(event.Listener):
 
     def on_start(self, happening: Any) -> None:
         if self._is_ours(happening):
-            # numba has only a global switch for this, so put it back for other people's code.
-            self.undo.callback(setattr, numba.config, "SLP_VECTORIZE", numba.config.SLP_VECTORIZE)
-            numba.config.SLP_VECTORIZE = 1
+            for name, value in SETTINGS.items():  # they are global, so put them back afterwards
+                self.undo.callback(setattr, numba.config, name, getattr(numba.config, name))
+                setattr(numba.config, name, value)
             if happening.data["dispatcher"].py_func.__name__ == "grow":
                 self.undo.enter_context(notice(WAIT))
 

@@ -6,17 +6,16 @@ trust: `find_split` runs `splits.scan` on every column and stores the best cut i
 `tree` holds the growing tree's arrays, which are listed at the top of workspace.py.
 """
 
-import heapq
-import math
-
 import numpy as np
 
 from gbt_teach.bins import Bins
 from gbt_teach.compiler import brief, compiled, inner
+from gbt_teach.partition import partition
 from gbt_teach.search import find_split
 from gbt_teach.splits import G, H, Rules, leaf_value
 from gbt_teach.tally import sum_rows
-from gbt_teach.workspace import NONE, Growth, Limits, Search, add_leaf, is_open, partition, rows_of
+from gbt_teach.waiting import join, take_best
+from gbt_teach.workspace import NONE, Growth, Limits, Search, add_leaf, rows_of
 
 PAUSE_AFTER_CELLS = 20_000_000  # Python sees an interrupt only when compiled code returns
 
@@ -28,36 +27,28 @@ def grow(
     """Split leaves, best first. Returns the number of nodes, and whether the tree is finished."""
     if n_nodes == 1:
         find_split(bins, search, rules, limits, tree, 0, NONE, NONE)
-    open_leaves = [(priority(tree, node), node) for node in range(n_nodes) if is_open(tree, node)]
-    heapq.heapify(open_leaves)
+        join(tree.waiting, tree.nodes, 0)
     cells = 0
-    while open_leaves and n_nodes < limits.max_nodes:
+    while tree.waiting[0] > 0 and n_nodes < limits.max_nodes:
         if cells > PAUSE_AFTER_CELLS:
             return n_nodes, False
-        parent = heapq.heappop(open_leaves)[1]
-        smaller, larger = split_leaf(bins, tree, parent, n_nodes)
+        parent = take_best(tree.waiting, tree.nodes)
+        smaller, larger = split_leaf(bins, limits, tree, parent, n_nodes)
         n_nodes += 2
         if tree.spans[smaller]["depth"] < limits.max_depth and n_nodes < limits.max_nodes:
             # Only the smaller child's rows need adding up: the larger is the parent minus that.
             for node, sibling in ((smaller, NONE), (larger, smaller)):
                 find_split(bins, search, rules, limits, tree, node, parent, sibling)
-                if is_open(tree, node):
-                    heapq.heappush(open_leaves, (priority(tree, node), node))
+                join(tree.waiting, tree.nodes, node)
         cells += tree.nodes[parent]["count"] * limits.max_features
     return n_nodes, True
 
 
 @inner
-def priority(tree: Growth, node: int) -> int:
-    """Highest gain first; rounded, so that of two equal gains the older leaf goes first."""
-    return -round(math.log(tree.nodes[node]["gain"] + 1e-300) * 1e8)
-
-
-@inner
-def split_leaf(bins: Bins, tree: Growth, parent: int, left: int) -> tuple[int, int]:
+def split_leaf(bins: Bins, limits: Limits, tree: Growth, parent: int, left: int) -> tuple[int, int]:
     """Give a leaf two children, numbered `left` and `left + 1`. Returns the smaller first."""
     span = tree.spans[parent]
-    middle = span["start"] + partition(bins, tree, parent)
+    middle = span["start"] + partition(bins, tree, parent, limits.threaded)
     add_leaf(tree, left, span["start"], middle, span["depth"] + 1)
     add_leaf(tree, left + 1, middle, span["stop"], span["depth"] + 1)
     tree.nodes[parent]["left"] = left

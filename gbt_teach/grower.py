@@ -1,6 +1,5 @@
 """The Python side of growing trees: bin once, keep a workspace, and call the compiled steps."""
 
-import threading
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,7 @@ from gbt_teach.splits import H, Rules
 from gbt_teach.tally import NO_CLASSES
 from gbt_teach.threads import Pace, stop_if_cancelled
 from gbt_teach.tree import Tree, as_floats
-from gbt_teach.workspace import Limits, make_workspace, plant
+from gbt_teach.workspace import Growth, Limits, Search, make_workspace, plant
 
 
 class Grower:
@@ -52,7 +51,8 @@ class Grower:
         self.draws_columns = n_drawn < n_columns
         categorical = np.array([names is not None for names in features.categories])
         self.bins = make_bins(numbers, categorical, weight, max_bins and int(max_bins))
-        self.this_thread = threading.local()
+        self.pace = Pace(len(self.bins.first_column) - 1)
+        self.idle_workspaces: list[tuple[Search, Growth]] = []
 
     @cached_property
     def floats(self) -> np.ndarray:
@@ -72,16 +72,16 @@ class Grower:
         `seed` draws the columns. `leaf_hessians`, if given, replace `hessians` once the splits are
         chosen. Rows that were left out get leaf 0.
         """
-        if not hasattr(self.this_thread, "workspace"):
+        try:
+            search, tree = self.idle_workspaces.pop()
+        except IndexError:  # the first tree, or other threads have them all
             n_categories = max(len(names or ()) for names in self.features.categories)
-            arrays = make_workspace(
+            search, tree = make_workspace(
                 self.bins, self.limits, self.classes, self.n_outputs, n_categories
             )
-            self.this_thread.workspace = *arrays, Pace(len(self.bins.first_column) - 1)
-        search, tree, pace = self.this_thread.workspace
         g, h = np.ascontiguousarray(gradients), np.ascontiguousarray(hessians)
         rows = self.all_rows if rows is None else rows.astype(np.uint32)
-        sizes = plant(tree, search.pairs, self.classes, g, h, rows, int(seed))
+        sizes = plant(tree, search.pairs, g, h, rows, int(seed))
         rules = self.rules.allowing_for_rounding(*sizes)
 
         def grow_whole_tree(threaded: bool) -> int:
@@ -92,7 +92,7 @@ class Grower:
                 n_nodes, finished = grow(self.bins, search, rules, limits, tree, n_nodes)
             return n_nodes
 
-        n_nodes = pace.run(grow_whole_tree)
+        n_nodes = self.pace.run(grow_whole_tree)
         if self.gamma > 0:
             n_nodes = prune(tree, n_nodes, self.gamma)
 
@@ -102,4 +102,5 @@ class Grower:
         depth = finish(tree, search.pairs, self.classes, rules.reg_lambda, values, leaf_of_row)
         values = values if len(self.classes) else values[:, 0]
         nodes, categories = tree.nodes[:n_nodes].copy(), tree.left_categories[:n_nodes].copy()
+        self.idle_workspaces.append((search, tree))
         return Tree(nodes, values, categories, depth, self.features), leaf_of_row

@@ -36,13 +36,13 @@ def prepare_sums(
     """Total a new node, and plan its histogram. With a finished `sibling`, it is just the rest."""
     span, histogram = tree.spans[node], NONE if parent == NONE else tree.spans[parent]["histogram"]
     if sibling == NONE:
-        if parent != NONE:
-            sum_rows(search.pairs, search.classes, rows_of(tree, node), tree.sums[node])
         n_rows = tree.nodes[node if parent == NONE else parent]["count"]
         # A histogram pays only if there are a few rows for each of its bins.
         if n_rows * len(bins.codes) > 2 * len(bins.lowest):
             span["histogram"] = free_histogram(limits, tree, histogram)
         job = Job(span["histogram"], span["histogram"] != NONE, NONE)
+        if not job.count_rows:  # filling a histogram gives the total too
+            sum_rows(search.pairs, search.classes, rows_of(tree, node), tree.sums[node])
     else:
         for part in range(tree.sums.shape[1]):
             tree.sums[node, part] = tree.sums[parent, part] - tree.sums[sibling, part]

@@ -48,24 +48,31 @@ def tally_block(
     total: np.ndarray,
     histogram: np.ndarray,
 ) -> None:
-    """Fill the tables of a block of columns, laid end to end, in one pass over the rows."""
+    """Fill a block of columns' tables, laid end to end, and `total`, in one pass over the rows."""
     first, stop = bins.first_column[block], bins.first_column[block + 1]
     tables = histogram[bins.first_slot[first] : bins.first_slot[stop]]
     clear(tables)
-    starts, ends = bins.list_starts[block], bins.list_starts[block, 1:]
+    starts = bins.list_starts[block]
+    # If no bin is left out, all lists have one length, and need not be looked up.
+    width = np.uint64(stop - first if starts[-1] - starts[0] == (stop - first) * len(pairs) else 0)
+    lists = bins.lists[starts[0] :] if width else bins.lists
     scattered = len(rows) * 6 < len(pairs) and len(pairs) > 50_000
+    total_h = total_g = 0.0
     for begin in range(0, len(rows), 512):
         batch = rows[begin : begin + 512]
         if scattered:
-            tables[0, SPARE] = fetch(pairs, bins.lists, starts, ends, batch)
+            tables[0, SPARE] = fetch(pairs, lists, starts, width, batch)
         for row in batch:
             h, g = pairs[row, H], pairs[row, G]
-            for place in range(starts[row], ends[row]):
-                slot = bins.lists[place]
+            total_h, total_g = total_h + h, total_g + g
+            start, end = list_span(starts, width, row)
+            for place in range(start, end):
+                slot = lists[place]
                 tables[slot, H] += h
                 tables[slot, G] += g
                 tables[slot, SPARE] += 1.0  # a processor adds four neighbours in one step
                 tables[slot, SPARE + 1] += 1.0  # the count
+    total[H], total[G], total[COUNT] = total_h, total_g, len(rows)  # the same from every block
     # The bin that was left out holds whatever the others do not.
     for column in range(first, stop):
         if bins.skipped_bin[column] >= 0:
@@ -78,8 +85,16 @@ def tally_block(
 
 
 @inner
+def list_span(starts: np.ndarray, width: np.uint64, row: np.uint32) -> tuple[np.uint64, np.uint64]:
+    """Where a row's list begins and ends."""
+    if width:
+        return row * width, row * width + width
+    return starts[row], starts[row + np.uint64(1)]
+
+
+@inner
 def fetch(
-    pairs: np.ndarray, lists: np.ndarray, starts: np.ndarray, ends: np.ndarray, rows: np.ndarray
+    pairs: np.ndarray, lists: np.ndarray, starts: np.ndarray, width: np.uint64, rows: np.ndarray
 ) -> float:
     """Draw far-flung rows into the cache. In loops this short, many can be on their way at once.
 
@@ -87,9 +102,10 @@ def fetch(
     """
     touched = 0
     for row in rows:
-        touched += (pairs[row, H] > 0) + (ends[row] > 0)
+        touched += (pairs[row, H] > 0) + (list_span(starts, width, row)[1] > 0)
     for row in rows:
-        touched += (lists[starts[row]] > 0) + (lists[ends[row]] > 0)
+        start, end = list_span(starts, width, row)
+        touched += (lists[start] > 0) + (lists[end] > 0)
     return touched
 
 

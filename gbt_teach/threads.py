@@ -86,7 +86,7 @@ class Pace:
 
     def run(self, job: Callable[[bool], Result]) -> Result:
         """Call `job(threaded)`."""
-        if self.n_threads == 1:
+        if self.n_threads == 1 or n_threads() == 1:  # the second, if a worker is calling
             return job(False)
         started = perf_counter()
         if len(self.times_alone) < 2 or started < Pace.next_trial:

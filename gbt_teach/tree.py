@@ -103,7 +103,8 @@ class Tree:
             return f"{name} is {' or '.join(names)}"
         if split["threshold"] == np.inf:
             return f"{name} is not missing"
-        return f"{name} ≤ {split['threshold']:.10g}"
+        digits = 6 if abs(split["threshold"]) < 1000 else 10
+        return f"{name} ≤ {split['threshold']:.{digits}g}"
 
     def __str__(self) -> str:
         lines, to_print, left = [], [(0, "", "")], self.left

@@ -8,7 +8,7 @@ import numpy as np
 from gbt_teach.bins import Bins
 from gbt_teach.compiler import brief, inlined, inner
 from gbt_teach.splits import G, H
-from gbt_teach.tally import copy, sum_rows
+from gbt_teach.tally import copy
 from gbt_teach.tree import NODE
 
 NONE = -1
@@ -46,8 +46,11 @@ class Growth(NamedTuple):
     spans: np.ndarray
     sums: np.ndarray  # [node]: H, G and count
     left_categories: np.ndarray  # [node, category]
+    waiting: np.ndarray  # how many leaves wait to be split, then those leaves
     rows: np.ndarray  # grouped by leaf
     spare_rows: np.ndarray  # [side, place]
+    left_bins: np.ndarray  # [bin] of the categorical column that is being split
+    n_left: np.ndarray  # [half of the node's rows]
     histogram_owners: np.ndarray  # [histogram]: the node whose sums it holds
     columns: np.ndarray  # shuffled as `max_features` draws from them
     random_state: np.ndarray
@@ -94,8 +97,11 @@ def make_workspace(
         spans=np.zeros(n_nodes, SPAN),
         sums=np.empty((n_nodes, 2 + n_outputs)),
         left_categories=np.zeros((n_nodes, n_categories), bool),
+        waiting=np.empty(n_nodes + 1, np.int64),
         rows=np.empty(n_rows, np.uint32),
         spare_rows=np.empty((2, n_rows), np.uint32),
+        left_bins=np.empty(n_categories, bool),
+        n_left=np.empty(2, np.int64),
         histogram_owners=np.empty(n_histograms, np.int64),
         columns=np.empty(n_columns, np.int64),
         random_state=np.empty(1, np.int64),
@@ -114,25 +120,24 @@ def aligned_empty(*shape: int) -> np.ndarray:
 def plant(
     tree: Growth,
     pairs: np.ndarray,
-    classes: np.ndarray,
     g: np.ndarray,
     h: np.ndarray,
     rows: np.ndarray,
     seed: int,
 ) -> tuple[float, float]:
     """Start a tree with one leaf. Returns Σh and Σ|g|, which rounding errors scale with."""
-    size = 0.0
+    total_h = size = 0.0
     for row in rows:
         pairs[row, H], pairs[row, G] = h[row], g[row]  # side by side, to be fetched together
-        size += abs(g[row])
-    sum_rows(pairs, classes, rows, tree.sums[0])
+        total_h, size = total_h + h[row], size + abs(g[row])
     copy(rows, tree.rows[: len(rows)])
     add_leaf(tree, 0, 0, len(rows), 0)
+    tree.waiting[0] = 0
     tree.histogram_owners[:] = NONE
     for column in range(len(tree.columns)):
         tree.columns[column] = column
     tree.random_state[0] = (seed % 2**31 * 1103515245 + 12345) % 2147483646 + 1  # never 0
-    return tree.sums[0, H], size
+    return total_h, size
 
 
 @inner
@@ -151,30 +156,3 @@ def rows_of(tree: Growth, node: int) -> np.ndarray:
 def is_open(tree: Growth, node: int) -> bool:
     """Is this a leaf that has a split to offer?"""
     return tree.nodes[node]["left"] == node and tree.nodes[node]["gain"] >= 0
-
-
-@inner
-def partition(bins: Bins, tree: Growth, node: int) -> np.int64:
-    """Move the rows that answer yes to the front of the node's rows, and say how many there are."""
-    split, rows = tree.nodes[node], rows_of(tree, node)
-    lefts, rights = tree.spare_rows[0], tree.spare_rows[1]
-    column, last_bin = split["column"], tree.spans[node]["last_bin"]
-    codes, first_slot = bins.codes[column], bins.first_slot[column]
-    missing = bins.first_slot[column + 1] - first_slot - 1
-    categorical, missing_left = split["categorical"], split["missing_left"]
-    n_left = n_right = np.uint64(0)
-    for row in rows:
-        code = codes[row]
-        if code == missing:
-            left = missing_left
-        elif categorical:
-            left = tree.left_categories[node, int(bins.lowest[first_slot + code])]
-        else:
-            left = code <= last_bin
-        # Writing to both sides and keeping one is quicker than an `if` that cannot be predicted.
-        lefts[n_left] = rights[n_right] = row
-        n_left += np.uint64(left)
-        n_right += np.uint64(not left)
-    copy(lefts, rows[:n_left])
-    copy(rights, rows[n_left:])
-    return np.int64(n_left)
