@@ -20,7 +20,8 @@ print(f"{time.perf_counter() - started:.1f} s")
 MNIST_MEMORY = """
 import resource, sys, gbt_teach as g
 X, y, X_test, y_test = g.datasets.load_mnist()
-model = g.GradientBoostingClassifier(n_estimators=33, method="newton", reg_lambda=1, min_child_weight=1)
+newton = {"method": "newton", "reg_lambda": 1, "min_child_weight": 1}
+model = g.GradientBoostingClassifier(n_estimators=33, **newton)
 model.fit(X, y).score(X_test, y_test)
 unit = 1 if sys.platform == "darwin" else 1024
 print(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6:.0f} MB")

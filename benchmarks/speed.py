@@ -52,7 +52,7 @@ def race(
     for turn in range(9):
         for (library, threads), run in runs.items():
             # Everybody runs twice, unless that takes very long; quick runs are repeated more.
-            if spent[library, threads] > (2 if turn > 1 else 15):
+            if spent[library, threads] > (2 if turn > 1 else 14):
                 continue
             with threadpool_limits(threads):
                 started = time.perf_counter()
@@ -182,19 +182,21 @@ def predict() -> Iterator[Row]:
 
 
 def baselines() -> Iterator[Row]:
-    for name, task in [
-        ("RandomForest", "Classifier"),
-        ("RandomForest", "Regressor"),
-        ("AdaBoost", "Classifier"),
+    X, y, X_test, y_test = gbt_teach.datasets.load_mnist()
+    for name, data in [
+        ("RandomForestClassifier", table(1000, 10, "Classifier")),
+        ("RandomForestClassifier", table(20_000, 10, "Classifier")),
+        ("RandomForestClassifier", (X[:10_000], y[:10_000], X_test, y_test)),
+        ("RandomForestRegressor", table(1000, 10, "Regressor")),
+        ("RandomForestRegressor", table(20_000, 10, "Regressor")),
+        ("AdaBoostClassifier", table(1000, 10, "Classifier")),
+        ("AdaBoostClassifier", table(20_000, 10, "Classifier")),
     ]:
-        for n_rows in (1000, 20_000):
-            models = {(OURS, n_threads()): getattr(gbt_teach, name + task)()}
-            for threads in THREAD_COUNTS if name == "RandomForest" else [1]:
-                jobs = {"n_jobs": threads} if name == "RandomForest" else {}
-                models["scikit-learn", threads] = getattr(ensemble, name + task)(
-                    random_state=0, **jobs
-                )
-            yield f"`{name}{task}`, {n_rows:,} × 10", race_fits(models, table(n_rows, 10, task))
+        models = {(OURS, n_threads()): getattr(gbt_teach, name)()}
+        for threads in THREAD_COUNTS if "Forest" in name else [1]:
+            jobs = {"n_jobs": threads} if "Forest" in name else {}
+            models["scikit-learn", threads] = getattr(ensemble, name)(random_state=0, **jobs)
+        yield "`{}`, {:,} × {}".format(name, *data[0].shape), race_fits(models, data)
 
 
 WORK = {work.__name__: work for work in (exact, histogram, mnist, grid, predict, baselines)}
