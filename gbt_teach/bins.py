@@ -4,6 +4,7 @@ An exact fit gives every distinct value a bin, and so does a category column. Wi
 neighbouring values share one. A column's last bin is for missing values.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from gbt_teach.threads import in_parallel, n_threads
 
 MAX_HISTOGRAM_BINS = 257  # every value of a byte, and missing
 BLOCK_COLUMNS = 128  # so that a block's histograms stay in the cache, and its slots fit two bytes
+# Rows this many overflow the cache, so threads share out the rows, and each is fetched only once.
+TALL = 300_000
 
 
 class Bins(NamedTuple):
@@ -28,7 +31,9 @@ class Bins(NamedTuple):
     # The lists are empty if a column has too many bins for a histogram.
     lists: np.ndarray  # each row's slots, counted from the block's first
     list_starts: np.ndarray  # [block, row]
+    list_column: np.ndarray  # [block]: its first column; a tall table's lists have wider blocks
     skipped_bin: np.ndarray  # [column]: a bin so common that the lists leave it out, or -1
+    tall: bool
 
 
 def make_bins(
@@ -49,8 +54,8 @@ def make_bins(
 
     columns = in_parallel(bin_column, range(n_columns), worthwhile=numbers.size > 100_000)
     codes, lowest, highest, sizes = zip(*columns, strict=True)
-    n_threads_used = min(n_threads(), n_columns, 8) if numbers.size >= 20_000 else 1
-    n_blocks = n_threads_used * -(-n_columns // (BLOCK_COLUMNS * n_threads_used))
+    first_column = blocks(n_columns, min(n_threads(), 8) if numbers.size >= 20_000 else 1)
+    list_column = blocks(n_columns, 1) if n_rows >= TALL else first_column
     most = np.array([size.max() for size in sizes])
     skips = most > n_rows / 2
     listed = max(map(len, sizes)) <= MAX_HISTOGRAM_BINS
@@ -60,13 +65,21 @@ def make_bins(
         lowest=np.concatenate(lowest),
         highest=np.concatenate(highest),
         categorical=categorical,
-        first_column=np.arange(n_blocks + 1) * n_columns // n_blocks,
+        first_column=first_column,
         lists=np.empty(numbers.size - most[skips].sum() + 1 if listed else 0, np.uint16),
-        list_starts=np.empty((n_blocks if listed else 0, n_rows + 1), np.uint64),
+        list_starts=np.empty((len(list_column) - 1 if listed else 0, n_rows + 1), np.uint64),
+        list_column=list_column,
         skipped_bin=np.where(skips, [size.argmax() for size in sizes], -1),
+        tall=n_rows >= TALL,
     )
     fill_lists(bins)
     return bins
+
+
+def blocks(n_columns: int, n_workers: int) -> np.ndarray:
+    """Where each block of columns starts, for an equal number of blocks a worker."""
+    n_blocks = min(n_workers * math.ceil(n_columns / (BLOCK_COLUMNS * n_workers)), n_columns)
+    return np.arange(n_blocks + 1) * n_columns // n_blocks
 
 
 def bin_edges(
@@ -134,7 +147,7 @@ def fill_lists(bins: Bins) -> None:
     n_rows = bins.codes.shape[1]
     end = np.uint64(0)
     for block in range(len(bins.list_starts)):
-        first, stop = bins.first_column[block], bins.first_column[block + 1]
+        first, stop = bins.list_column[block], bins.list_column[block + 1]
         codes, skipped_bin = bins.codes[first:stop], bins.skipped_bin[first:stop]
         first_slot = bins.first_slot[first:stop]
         for row in range(n_rows):

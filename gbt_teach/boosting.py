@@ -109,7 +109,7 @@ class GradientBoosting(Replayable):
                 leaves = tree.find_leaves(grower.floats)
             if not newton_leaves:
                 tree = with_best_leaves(tree, leaves, rows, loss, y, score, data.weight)
-            return tree, tree.value[leaves]
+            return tree, tree.value.take(leaves)
 
         big = len(g) > 1 and data.numbers.size > 30_000
         trees, values = zip(*in_parallel(fit_tree, range(len(g)), worthwhile=big), strict=True)

@@ -13,7 +13,7 @@ from gbt_teach.compiler import brief, compiled, inner
 from gbt_teach.partition import partition
 from gbt_teach.search import find_split
 from gbt_teach.splits import G, H, Rules, leaf_value
-from gbt_teach.tally import sum_rows
+from gbt_teach.tally import clear, tally_column
 from gbt_teach.waiting import join, take_best
 from gbt_teach.workspace import NONE, Growth, Limits, Search, add_leaf, rows_of
 
@@ -74,25 +74,27 @@ def finish(
     tree: Growth,
     pairs: np.ndarray,
     classes: np.ndarray,
+    rows: np.ndarray,
     reg_lambda: float,
     values: np.ndarray,
     leaf_of_row: np.ndarray,
 ) -> int:
-    """Give every node its value and every row its leaf. Returns the tree's depth."""
-    depth = 0
-    for node in range(len(values) - 1, -1, -1):
-        split, sums = tree.nodes[node], tree.sums[node]
+    """Give every row its leaf and every node its value. Returns the tree's depth."""
+    depth, sums = 0, tree.sums[: len(values)]
+    for node in range(len(values)):
+        split = tree.nodes[node]
         if split["left"] == node:
             split["threshold"], split["missing_left"], split["categorical"] = np.inf, True, False
             split["gain"], split["column"] = 0.0, 0
             depth = max(depth, tree.spans[node]["depth"])
-            # Added up afresh, because subtraction loses tiny hessians.
-            sum_rows(pairs, classes, rows_of(tree, node), sums)
             for row in rows_of(tree, node):
                 leaf_of_row[row] = node
-        else:
-            for part in range(len(sums)):
-                sums[part] = tree.sums[split["left"], part] + tree.sums[split["left"] + 1, part]
+    clear(sums)
+    tally_column(leaf_of_row, pairs, classes, rows, sums)  # afresh: subtraction loses tiny hessians
+    for node in range(len(values) - 1, -1, -1):
+        left = tree.nodes[node]["left"]
+        for part in range(sums.shape[1] if left != node else 0):
+            sums[node, part] = sums[left, part] + sums[left + 1, part]
         for output in range(values.shape[1]):
-            values[node, output] = leaf_value(sums[G + output], sums[H], reg_lambda)
+            values[node, output] = leaf_value(sums[node, G + output], sums[node, H], reg_lambda)
     return depth

@@ -98,9 +98,9 @@ class Grower:
 
         if leaf_hessians is not None:
             search.pairs[:, H] = leaf_hessians
-        values, leaf_of_row = np.empty((n_nodes, self.n_outputs)), np.zeros(len(hessians), np.intp)
-        depth = finish(tree, search.pairs, self.classes, rules.reg_lambda, values, leaf_of_row)
+        values, leaves = np.empty((n_nodes, self.n_outputs)), np.zeros(len(h), np.uint32)
+        depth = finish(tree, search.pairs, self.classes, rows, rules.reg_lambda, values, leaves)
         values = values if len(self.classes) else values[:, 0]
         nodes, categories = tree.nodes[:n_nodes].copy(), tree.left_categories[:n_nodes].copy()
         self.idle_workspaces.append((search, tree))
-        return Tree(nodes, values, categories, depth, self.features), leaf_of_row
+        return Tree(nodes, values, categories, depth, self.features), leaves

@@ -9,6 +9,7 @@ from gbt_teach.bins import Bins
 from gbt_teach.compiler import inner, shared, threaded
 from gbt_teach.splits import COUNT, G, H, Rules, beats, first_best, leaf_value, midpoint, scan
 from gbt_teach.tally import (
+    add_parts,
     occupied_bins,
     sort_categories,
     subtract,
@@ -19,6 +20,7 @@ from gbt_teach.tally import (
 from gbt_teach.workspace import NONE, Growth, Limits, Search, is_open, rows_of
 
 CELLS_WORTH_THREADS = 1000
+TALLY_PARTS, SEARCH = 0, 1  # the stages of work on a node; only a tall table has the first
 
 
 class Job(NamedTuple):
@@ -88,11 +90,12 @@ def find_split(
     # Once, unless `max_features` draws only columns that cannot be cut.
     for n_tried in range(0, len(bins.codes), limits.max_features):
         draw_columns(tree, n_tried, 0 if hopeless else limits.max_features, search.wanted)
-        if limits.threaded and len(rows) * limits.max_features > CELLS_WORTH_THREADS:
-            search_on_threads(bins, search, rules, job, rows, total)
-        else:
-            for block in range(len(search.tables)):
-                search_block(block, bins, search, rules, job, rows, total)
+        for stage in range(TALLY_PARTS if job.count_rows and bins.tall else SEARCH, SEARCH + 1):
+            if limits.threaded and len(rows) * limits.max_features > CELLS_WORTH_THREADS:
+                search_on_threads(stage, bins, search, rules, job, rows, total)
+            else:
+                for block in range(len(search.tables)):
+                    search_block(block, stage, bins, search, rules, job, rows, total)
         if hopeless or keep_best(bins, search, rules, limits, tree, node):
             break
         job = Job(job.histogram, False, NONE)
@@ -100,16 +103,23 @@ def find_split(
 
 @threaded
 def search_on_threads(
-    bins: Bins, search: Search, rules: Rules, job: Job, rows: np.ndarray, total: np.ndarray
+    stage: int,
+    bins: Bins,
+    search: Search,
+    rules: Rules,
+    job: Job,
+    rows: np.ndarray,
+    total: np.ndarray,
 ) -> None:
-    """No two threads share a column, so every sum is added in the same order as on one."""
+    """No two threads write to one sum, so each is added in the same order as on one."""
     for block in prange(len(search.tables)):
-        search_block(np.int64(block), bins, search, rules, job, rows, total)
+        search_block(np.int64(block), stage, bins, search, rules, job, rows, total)
 
 
 @shared
 def search_block(
     block: int | np.int64,
+    stage: int,
     bins: Bins,
     search: Search,
     rules: Rules,
@@ -118,14 +128,27 @@ def search_block(
     total: np.ndarray,
 ) -> None:
     """Find the best cut of each wanted column in one block."""
+    pairs, parts = search.pairs, search.parts
+    if stage == TALLY_PARTS:
+        for part in range(block, len(parts), len(search.tables)):
+            some = rows[part * len(rows) // len(parts) : (part + 1) * len(rows) // len(parts)]
+            for list_block in range(len(bins.list_starts)):
+                tally_block(bins, list_block, pairs, some, parts[part, -1], parts[part])
+        return
+
     first, stop = bins.first_column[block], bins.first_column[block + 1]
-    if job.count_rows:
-        tally_block(bins, block, search.pairs, rows, total, search.histograms[job.histogram])
+    low, high = bins.first_slot[first], bins.first_slot[stop]
+    if job.count_rows and bins.tall:
+        add_parts(parts, low, search.histograms[job.histogram][low:high])
+        h = g = 0.0
+        for part in range(len(parts)):
+            h, g = h + parts[part, -1, H], g + parts[part, -1, G]
+        total[H], total[G], total[COUNT] = h, g, len(rows)
+    elif job.count_rows:
+        tally_block(bins, block, pairs, rows, total, search.histograms[job.histogram])
     elif job.sibling != NONE:
-        low, high = bins.first_slot[first], bins.first_slot[stop]
-        subtract(
-            search.histograms[job.histogram][low:high], search.histograms[job.sibling][low:high]
-        )
+        own, sibling = search.histograms[job.histogram], search.histograms[job.sibling]
+        subtract(own[low:high], sibling[low:high])
 
     for column in range(first, stop):
         if not search.wanted[column]:
@@ -135,7 +158,7 @@ def search_block(
         low, high = bins.first_slot[column], bins.first_slot[column + 1]
         if job.histogram == NONE:
             table = search.tables[block][: high - low]
-            tally_column(bins.codes[column], search.pairs, search.classes, rows, table)
+            tally_column(bins.codes[column], pairs, search.classes, rows, table)
         else:
             table = search.histograms[job.histogram][low:high]
         n_occupied = occupied_bins(table, bins.codes[column], rows, search.orders[block])

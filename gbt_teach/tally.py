@@ -49,14 +49,14 @@ def tally_block(
     histogram: np.ndarray,
 ) -> None:
     """Fill a block of columns' tables, laid end to end, and `total`, in one pass over the rows."""
-    first, stop = bins.first_column[block], bins.first_column[block + 1]
+    first, stop = bins.list_column[block], bins.list_column[block + 1]
     tables = histogram[bins.first_slot[first] : bins.first_slot[stop]]
     clear(tables)
     starts = bins.list_starts[block]
     # If no bin is left out, all lists have one length, and need not be looked up.
     width = np.uint64(stop - first if starts[-1] - starts[0] == (stop - first) * len(pairs) else 0)
     lists = bins.lists[starts[0] :] if width else bins.lists
-    scattered = len(rows) * 6 < len(pairs) and len(pairs) > 50_000
+    scattered = len(rows) > 0 and rows[-1] - rows[0] > max(6 * len(rows), 50_000)
     total_h = total_g = 0.0
     for begin in range(0, len(rows), 512):
         batch = rows[begin : begin + 512]
@@ -107,6 +107,16 @@ def fetch(
         start, end = list_span(starts, width, row)
         touched += (lists[start] > 0) + (lists[end] > 0)
     return touched
+
+
+@inner
+def add_parts(parts: np.ndarray, low: int, sums: np.ndarray) -> None:
+    """Add up the sums that were tallied for each part of the rows, from place `low` on."""
+    clear(sums)
+    for part in range(len(parts)):
+        piece = parts[part][low:]
+        for place in range(sums.size):
+            sums.flat[place] += piece.flat[place]
 
 
 @inner

@@ -12,6 +12,7 @@ from gbt_teach.tally import copy
 from gbt_teach.tree import NODE
 
 NONE = -1
+N_PARTS = 4  # not the number of threads, on which the order of additions must not depend
 HISTOGRAM_BYTES = 128_000_000
 
 # What a node needs only while the tree grows. Its rows are rows[start:stop].
@@ -62,6 +63,7 @@ class Search(NamedTuple):
     pairs: np.ndarray  # [row]: its h and g
     classes: np.ndarray  # [row]: which G its g belongs to; empty if there is only one
     histograms: np.ndarray  # [histogram, slot]: sums that are kept, so that a child can subtract
+    parts: np.ndarray  # [part of a tall table's rows, slot]; one more slot holds the part's total
     tables: np.ndarray  # [block, bin]: sums of one column, all zero between uses
     orders: np.ndarray  # [block, cut]
     gains: np.ndarray  # [block, cut]
@@ -85,6 +87,7 @@ def make_workspace(
         pairs=np.empty((n_rows, 2)),
         classes=classes,
         histograms=aligned_empty(n_histograms, n_slots, 4),
+        parts=aligned_empty(N_PARTS * bins.tall * bool(n_histograms), n_slots + 1, 4),
         tables=np.zeros((*by_block, 2 + n_outputs)),
         orders=np.empty(by_block, np.uint32),
         gains=np.empty(by_block),
