@@ -40,6 +40,7 @@ print(f"{{times[1] / times[0]:.1f}}×, {{times[2] / times[1]:.1f}}×")
 INTERRUPT = """
 import signal, threading, time, gbt_teach as g
 from sklearn.datasets import make_friedman1
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 X, y = make_friedman1(1_000_000, 20, noise=1, random_state=0)
 models = [
     g.GradientBoostingRegressor(n_estimators=10_000, max_bins=255),
@@ -74,7 +75,7 @@ def report() -> None:
     def show(what: str, figure: str) -> None:
         print(f"| {what} | {figure} |", flush=True)
 
-    print("\n| Cost | Measured |\n|---|---|")
+    print("| Cost | Measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as empty:
         show("Import, compile, first fit and prediction", run(START, NUMBA_CACHE_DIR=empty))
         show("The same, once compiled", run(START, NUMBA_CACHE_DIR=empty))
@@ -83,3 +84,4 @@ def report() -> None:
         sizes = " → ".join(f"{n_rows * times:,}" for times in (1, 10, 100))
         show(f"{name} fit, {sizes} rows", run(GROWTH.format(n_rows=n_rows, max_bins=max_bins)))
     show("Longest wait after an interrupt, 1,000,000 × 20", run(INTERRUPT))
+    print()

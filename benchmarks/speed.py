@@ -1,6 +1,6 @@
 """Time gbt_teach beside scikit-learn, XGBoost and LightGBM, and print Markdown tables.
 
-    python benchmarks/speed.py                   everything; about 12 minutes on two cores
+    python benchmarks/speed.py                   everything; about 20 minutes on two cores
     python benchmarks/speed.py exact predict     some of the work
 
 Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on one thread and
@@ -225,6 +225,8 @@ def main() -> None:
         f"numba {version('numba')}, scikit-learn {version('scikit-learn')}, "
         f"XGBoost {xgboost.__version__}, LightGBM {lightgbm.__version__}\n"
     )
+    if "costs" in chosen:  # first, since a child inherits its parent's record of peak memory
+        costs.report()
     print(f"| Work | {OURS} | {' | '.join(PEERS)} | Lead over the fastest |\n{'|---' * 6}|")
     for name in (name for name in chosen if name in WORK):
         for work, results in WORK[name]():
@@ -232,8 +234,6 @@ def main() -> None:
             lead = min(result.seconds for result in results.values()) / ours.seconds
             cells = " | ".join(map(cell, [ours, *map(results.get, PEERS)]))
             print(f"| {work} | {cells} | **{lead:.1f}×** |", flush=True)
-    if "costs" in chosen:
-        costs.report()
 
 
 if __name__ == "__main__":

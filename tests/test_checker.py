@@ -212,3 +212,10 @@ def test_importing_the_checker_is_light():
         "print([name for name in sys.modules if name.startswith(heavy)])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_a_method_without_its_brackets_is_named():
+    def starting_guess(y):
+        return y.mean
+
+    assert "add its brackets" in check(starting_guess).message

@@ -77,6 +77,7 @@ import signal, threading, gbt_teach as g
 X, y = g.datasets.load_bikeshare()
 endless = g.GradientBoostingRegressor(n_estimators=10**9, subsample=0.5)
 g.GradientBoostingRegressor(n_estimators=1, subsample=0.5).fit(X, y)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
 try:
     g.cross_validate(endless, X, y)

@@ -63,6 +63,8 @@ def form(value: Any) -> str:
     value = plain(value)
     if isinstance(value, Real):
         return "one number"
+    if callable(value):
+        return "a function that was never called (add its brackets)"
     if not isinstance(value, list):
         return "None" if value is None else f"a value of type {type(value).__name__}"
     shape = np.array(value, dtype=object).shape
