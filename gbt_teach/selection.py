@@ -12,7 +12,7 @@ from gbt_teach.boosting import GradientBoosting, probabilities
 from gbt_teach.estimator import Classifier, Estimator, accuracy, clone, r_squared
 from gbt_teach.features import Encoded, Features, as_table
 from gbt_teach.progress import progress
-from gbt_teach.threads import in_parallel, in_processes
+from gbt_teach.threads import in_parallel, in_processes, processes_started
 from gbt_teach.tree_sum import constant_score, sum_of_rounds
 
 Fold = tuple[np.ndarray, np.ndarray]  # the positions of the training rows and the held-out rows
@@ -123,7 +123,8 @@ def _score_settings(
     )
     # A learner's own loss stays in this process, where its prints and counters work.
     portable = ours and all(isinstance(getattr(each, "loss", ""), str) for each in models)
-    if portable and table.numbers.size < SMALL_TABLE and n_trees >= MANY_TREES:
+    enough_trees = MANY_TREES / 20 if processes_started.is_set() else MANY_TREES
+    if portable and table.numbers.size < SMALL_TABLE and n_trees >= enough_trees:
         results = in_processes(score, jobs)
     else:  # other libraries run threads of their own, and may not be safe to call from ours
         results = in_parallel(score, jobs, worthwhile=ours)

@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 MOST_PROCESSES = 4  # each holds its own copy of NumPy, pandas and numba
 _FIRST_PROCESS = os.getpid()
 _worker = threading.local()
+processes_started = threading.Event()  # joblib keeps them for some minutes
 
 
 def n_threads() -> int:
@@ -109,6 +110,7 @@ def in_processes(function: Callable[[Item], Result], items: Sequence[Item]) -> I
     """
     import joblib
 
+    processes_started.set()
     yield function(items[0])  # here first, so that any compiling or complaining is done once
     pool = joblib.Parallel(min(n_threads(), MOST_PROCESSES), return_as="generator")
     yield from pool(map(joblib.delayed(function), items[1:]))
