@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # numba notices edits to a function's own file only, though it builds in whatever that function
 # calls. Naming the saved code after all these files makes an edit to any of them count.
 COMPILED_FILES = "compiler bins grow partition search splits tally tree tree_sum waiting workspace"
-WAIT = "Compiling the tree code. This takes about 15 seconds, and the result is kept for next time."
+WAIT = "Compiling the tree code. This takes 15 to 20 seconds; the result is kept for next time."
 
 
 @cache
