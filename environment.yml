@@ -9,6 +9,7 @@ dependencies:
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2
+  - llvmlite>=0.43
   - matplotlib-base>=3.9
   - nbval>=0.11
   - numba>=0.60

@@ -3,6 +3,7 @@
 Set ``NUMBA_DISABLE_JIT=1`` before importing, and the same loops run as plain Python.
 """
 
+import gc
 import hashlib
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -20,8 +21,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba notices edits to a function's own file only, though it builds in whatever that function
 # calls. Naming the saved code after all these files makes an edit to any of them count.
-COMPILED_FILES = "compiler bins grow partition search splits tally tree tree_sum waiting workspace"
-WAIT = "Compiling the tree code. This takes 15 to 20 seconds; the result is kept for next time."
+COMPILED_FILES = (
+    "compiler bins grow partition prefetch search splits tally tree tree_sum waiting workspace"
+)
+WAIT = "Compiling the tree code. This takes 10 to 15 seconds; the result is kept for next time."
 
 
 @cache
@@ -36,6 +39,8 @@ def _source_stamp() -> str:
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Merge neighbouring additions into one. Heavier optimising only lengthens the wait.
 SETTINGS = {"SLP_VECTORIZE": 1, "OPT": type(numba.config.OPT)(1)}
+# numba wraps a threaded loop in four layers, and would optimise all that it calls again in each.
+THREAD_SETTINGS = {"SLP_VECTORIZE": 0, "OPT": type(numba.config.OPT)(0)}
 
 
 def compiled(function: Function, **options: bool) -> Function:
@@ -55,8 +60,8 @@ def inner(function: Function) -> Function:
 
 
 def shared(function: Function) -> Function:
-    """Like `inner`, but compiled once for both threaded and unthreaded callers."""
-    return numba.njit(**OPTIONS)(function)
+    """Compile once for both threaded and unthreaded callers. Python cannot call the result."""
+    return numba.njit(**OPTIONS, no_cpython_wrapper=True)(function)
 
 
 def inlined(function: Function) -> Function:
@@ -70,26 +75,29 @@ def threaded(function: Function) -> Function:
 
 
 class _WhileCompiling(event.Listener):
-    """Say what the wait is for, and apply our settings."""
+    """Say what the wait is for, and apply our settings. They are global, so are put back after."""
 
     def __init__(self) -> None:
-        self.undo = ExitStack()
-
-    @staticmethod
-    def _is_ours(happening: Any) -> bool:
-        return happening.data["dispatcher"].py_func.__qualname__.endswith(_source_stamp())
+        self.undoing: list[ExitStack] = []  # one for each function in the chain being compiled
 
     def on_start(self, happening: Any) -> None:
-        if self._is_ours(happening):
-            for name, value in SETTINGS.items():  # they are global, so put them back afterwards
-                self.undo.callback(setattr, numba.config, name, getattr(numba.config, name))
-                setattr(numba.config, name, value)
-            if happening.data["dispatcher"].py_func.__name__ == "grow":
-                self.undo.enter_context(notice(WAIT))
+        dispatcher = happening.data["dispatcher"]
+        if not self.undoing and not dispatcher.py_func.__qualname__.endswith(_source_stamp()):
+            return
+        self.undoing.append(undo := ExitStack())
+        settings = THREAD_SETTINGS if dispatcher.targetoptions.get("parallel") else SETTINGS
+        for name, value in settings.items():
+            undo.callback(setattr, numba.config, name, getattr(numba.config, name))
+            setattr(numba.config, name, value)
+        if gc.isenabled():  # compiling makes millions of objects, which it would search in vain
+            undo.callback(gc.enable)
+            gc.disable()
+        if dispatcher.py_func.__name__ == "grow":
+            undo.enter_context(notice(WAIT))
 
     def on_end(self, happening: Any) -> None:
-        if self._is_ours(happening):
-            self.undo.close()
+        if self.undoing:
+            self.undoing.pop().close()
 
 
 event.register("numba:compile", _WhileCompiling())

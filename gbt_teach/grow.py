@@ -10,7 +10,7 @@ import numpy as np
 
 from gbt_teach.bins import Bins
 from gbt_teach.compiler import brief, compiled, inner
-from gbt_teach.partition import partition
+from gbt_teach.partition import partition, reunite
 from gbt_teach.search import find_split
 from gbt_teach.splits import G, H, Rules, leaf_value
 from gbt_teach.tally import clear, tally_column
@@ -48,7 +48,8 @@ def grow(
 def split_leaf(bins: Bins, limits: Limits, tree: Growth, parent: int, left: int) -> tuple[int, int]:
     """Give a leaf two children, numbered `left` and `left + 1`. Returns the smaller first."""
     span = tree.spans[parent]
-    middle = span["start"] + partition(bins, tree, parent, limits.threaded)
+    middle = span["start"] + span["n_left"]
+    partition(bins, tree, parent, limits.threaded)
     add_leaf(tree, left, span["start"], middle, span["depth"] + 1)
     add_leaf(tree, left + 1, middle, span["stop"], span["depth"] + 1)
     tree.nodes[parent]["left"] = left
@@ -62,6 +63,7 @@ def prune(tree: Growth, n_nodes: int, gamma: float) -> int:
         child = left[node]
         if child != node and left[child] == child and left[child + 1] == child + 1:
             left[node], keep[child : child + 2] = node, False
+            reunite(tree, node)
     left[:] = (np.cumsum(keep) - 1)[left]
     n_kept = int(keep.sum())
     for array in (tree.nodes, tree.spans, tree.left_categories):

@@ -5,36 +5,38 @@ from numba import prange
 
 from gbt_teach.bins import Bins
 from gbt_teach.compiler import inner, shared, threaded
-from gbt_teach.tally import copy
 from gbt_teach.workspace import Growth, rows_of
 
 ROWS_WORTH_THREADS = 8000
 
-# A split in terms of bins: the last on the left, the missing one, its side, and "categorical".
-Question = tuple[int, int, bool, bool]
+# A split in terms of bins: the first on the right, how many go right, and "categorical".
+Question = tuple[int, int, bool]
 
 
 @inner
-def partition(bins: Bins, tree: Growth, node: int, use_threads: bool) -> int:
-    """Move the rows that answer yes to the front of the node's rows, and say how many there are."""
-    split, rows, spare = tree.nodes[node], rows_of(tree, node), tree.spare_rows
-    first_slot, last_bin = bins.first_slot[split["column"]], tree.spans[node]["last_bin"]
+def partition(bins: Bins, tree: Growth, node: int, use_threads: bool) -> None:
+    """Write the node's rows where its children will look for them, those that answer yes first."""
+    split, span, rows = tree.nodes[node], tree.spans[node], rows_of(tree, node)
+    first_slot, codes = bins.first_slot[split["column"]], bins.codes[split["column"]]
     missing = bins.first_slot[split["column"] + 1] - first_slot - 1
-    for code in range(missing if split["categorical"] else 0):
-        tree.left_bins[code] = tree.left_categories[node, int(bins.lowest[first_slot + code])]
-    question = (last_bin, missing, split["missing_left"], split["categorical"])
-    codes, half = bins.codes[split["column"]], len(rows) // 2
+    if split["categorical"]:
+        tree.left_bins[missing] = split["missing_left"]
+        for code in range(missing):
+            tree.left_bins[code] = tree.left_categories[node, int(bins.lowest[first_slot + code])]
+    n_right_bins = missing - span["last_bin"] - split["missing_left"]
+    question = (span["last_bin"] + 1, n_right_bins, split["categorical"])
+    target, n_left = tree.rows[1 - span["depth"] % 2][span["start"] : span["stop"]], span["n_left"]
     if use_threads and len(rows) > ROWS_WORTH_THREADS:
-        deal_on_threads(codes, question, tree.left_bins, rows, spare, tree.n_left)
+        deal_on_threads(codes, question, tree.left_bins, rows, target, n_left)
     else:
-        for part in range(2):
-            tree.n_left[part] = deal(part, codes, question, tree.left_bins, rows, spare)
-    first, second = tree.n_left[0], tree.n_left[1]
-    copy(spare[0], rows[:first])
-    copy(spare[0, half:], rows[first : first + second])
-    copy(spare[1], rows[first + second : half + second])
-    copy(spare[1, half:], rows[half + second :])
-    return first + second
+        deal(codes, question, tree.left_bins, rows, target, np.int64(0), n_left, np.int64(1))
+
+
+def reunite(tree: Growth, node: int) -> None:
+    """Give a pruned node its rows back, from the two leaves below it."""
+    span = tree.spans[node]
+    rows = tree.rows[:, span["start"] : span["stop"]]
+    rows[span["depth"] % 2] = rows[1 - span["depth"] % 2]
 
 
 @threaded
@@ -43,35 +45,39 @@ def deal_on_threads(
     question: Question,
     left_bins: np.ndarray,
     rows: np.ndarray,
-    spare: np.ndarray,
-    n_left: np.ndarray,
+    target: np.ndarray,
+    n_left: int,
 ) -> None:
+    """One thread fills both piles from the front, and one from the back, until they meet."""
     for part in prange(2):
-        n_left[part] = deal(np.int64(part), codes, question, left_bins, rows, spare)
+        if part == 0:
+            some, left_at, right_at, step = rows[: len(rows) // 2], 0, n_left, 1
+        else:
+            some, left_at, right_at, step = rows[len(rows) // 2 :], n_left - 1, len(rows) - 1, -1
+        deal(codes, question, left_bins, some, target, left_at, right_at, step)
 
 
 @shared
 def deal(
-    part: int | np.int64,
     codes: np.ndarray,
     question: Question,
     left_bins: np.ndarray,
     rows: np.ndarray,
-    spare: np.ndarray,
-) -> np.int64:
-    """Deal one half of the rows into a left and a right pile. Returns the size of the left."""
-    last_bin, missing, missing_left, categorical = question
-    start, stop = part * (len(rows) // 2), len(rows) // (2 - part)
-    lefts, rights = spare[0, start:], spare[1, start:]
-    n_left = n_right = np.uint64(0)
-    for row in rows[start:stop]:
-        code = codes[row]
-        if code == missing:
-            left = missing_left
-        else:
-            left = left_bins[code] if categorical else code <= last_bin
-        # Writing to both piles and keeping one is quicker than an `if` that cannot be predicted.
-        lefts[n_left] = rights[n_right] = row
-        n_left += np.uint64(left)
-        n_right += np.uint64(not left)
-    return np.int64(n_left)
+    target: np.ndarray,
+    left_at: int | np.int64,
+    right_at: int | np.int64,
+    step: int | np.int64,
+) -> None:
+    """Deal rows into a left and a right pile, which grow from these places in `target`."""
+    first_right, n_right_bins, categorical = question
+    place: int | np.int64 = 0 if step > 0 else len(rows) - 1
+    for _ in range(len(rows)):
+        row = rows[np.uint64(place)]
+        if categorical:
+            left = left_bins[codes[row]]
+        else:  # without a sign, a code below the first wraps round to a huge number
+            beyond = np.int64(codes[row]) - first_right
+            left = np.uint64(beyond) >= np.uint64(n_right_bins)
+        target[np.uint64(left_at if left else right_at)] = row
+        move = step * np.int64(left)  # arithmetic is quicker than an `if` that cannot be predicted
+        place, left_at, right_at = place + step, left_at + move, right_at + (step - move)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import prange
 
 from gbt_teach.bins import Bins
-from gbt_teach.compiler import inner, shared, threaded
+from gbt_teach.compiler import inlined, inner, shared, threaded
 from gbt_teach.splits import COUNT, G, H, Rules, beats, first_best, leaf_value, midpoint, scan
 from gbt_teach.tally import (
     add_parts,
@@ -15,7 +15,8 @@ from gbt_teach.tally import (
     subtract,
     sum_rows,
     tally_block,
-    tally_column,
+    tally_skipping,
+    wipe,
 )
 from gbt_teach.workspace import NONE, Growth, Limits, Search, is_open, rows_of
 
@@ -70,7 +71,7 @@ def free_histogram(limits: Limits, tree: Growth, reserved: int) -> int:
     return NONE
 
 
-@inner
+@inlined
 def find_split(
     bins: Bins,
     search: Search,
@@ -158,7 +159,10 @@ def search_block(
         low, high = bins.first_slot[column], bins.first_slot[column + 1]
         if job.histogram == NONE:
             table = search.tables[block][: high - low]
-            tally_column(bins.codes[column], pairs, search.classes, rows, table)
+            skipped, spare = bins.skipped_bin[column], search.spare_rows[block]
+            tally_skipping(
+                bins.codes[column], skipped, pairs, search.classes, rows, total, table, spare
+            )
         else:
             table = search.histograms[job.histogram][low:high]
         n_occupied = occupied_bins(table, bins.codes[column], rows, search.orders[block])
@@ -178,10 +182,7 @@ def search_block(
                     record_cut(bins, search, column, table, order, cut, side == 1, total)
 
         if job.histogram == NONE:
-            for part in range(len(total)):
-                table[-1, part] = 0.0
-                for code in order:
-                    table[code, part] = 0.0
+            wipe(table, order)
 
 
 @inner
@@ -196,13 +197,13 @@ def record_cut(
     total: np.ndarray,
 ) -> None:
     """Put a cut of the table in terms of the column's own values."""
+    left_h, n_left = 0.0, table[-1, COUNT] * missing_left
+    for code in order[: cut + 1]:
+        left_h, n_left = left_h + table[code, H], n_left + table[code, COUNT]
     if table[-1, COUNT] == 0:  # nothing to learn from: missing values will follow the crowd
-        left_h = 0.0
-        for code in order[: cut + 1]:
-            left_h += table[code, H]
         missing_left = left_h > total[H] * (0.5 + 1e-12)
     best, slot = search.best_cuts[column], bins.first_slot[column]
-    best["missing_left"], best["last_bin"] = missing_left, order[cut]
+    best["missing_left"], best["last_bin"], best["n_left"] = missing_left, order[cut], n_left
     if bins.categorical[column]:
         best["threshold"] = np.nan
         search.left_categories[column][:] = missing_left  # for categories not in this node
@@ -228,7 +229,7 @@ def keep_best(
         split["gain"], split["column"] = max(gain, 0.0), column
         split["threshold"], split["missing_left"] = cut["threshold"], cut["missing_left"]
         split["categorical"] = bins.categorical[column]
-        tree.spans[node]["last_bin"] = cut["last_bin"]
+        tree.spans[node]["last_bin"], tree.spans[node]["n_left"] = cut["last_bin"], cut["n_left"]
         for category in range(tree.left_categories.shape[1]):
             tree.left_categories[node, category] = search.left_categories[column, category]
     return gain > -np.inf

@@ -4,10 +4,12 @@ import numpy as np
 
 from gbt_teach.bins import Bins
 from gbt_teach.compiler import inner
+from gbt_teach.prefetch import prefetch
 from gbt_teach.splits import COUNT, G, H, leaf_value
 
 NO_CLASSES = np.empty(0, np.uint8)
 FEW_ROWS = 40
+AHEAD = 12  # rows: about as many as are tallied while one is on its way from memory
 SPARE = 2  # a histogram's columns are H, G, one that nothing reads, and the count
 
 
@@ -40,6 +42,33 @@ def tally_column(
 
 
 @inner
+def tally_skipping(
+    codes: np.ndarray,
+    skipped_bin: int,
+    pairs: np.ndarray,
+    classes: np.ndarray,
+    rows: np.ndarray,
+    total: np.ndarray,
+    table: np.ndarray,
+    spare: np.ndarray,
+) -> None:
+    """Like `tally_column`, but a very common bin, if there is one, gets what the others leave."""
+    others = rows
+    if skipped_bin >= 0:
+        n_others = np.uint64(0)
+        for row in rows:
+            spare[n_others] = row
+            n_others += np.uint64(codes[row] != skipped_bin)
+        others = spare[:n_others]
+    tally_column(codes, pairs, classes, others, table)
+    if len(others) < len(rows):
+        skipped = table[skipped_bin]
+        sum_rows(pairs, classes, others, skipped)
+        for part in range(len(total)):
+            skipped[part] = total[part] - skipped[part]
+
+
+@inner
 def tally_block(
     bins: Bins,
     block: int | np.int64,
@@ -56,22 +85,26 @@ def tally_block(
     # If no bin is left out, all lists have one length, and need not be looked up.
     width = np.uint64(stop - first if starts[-1] - starts[0] == (stop - first) * len(pairs) else 0)
     lists = bins.lists[starts[0] :] if width else bins.lists
-    scattered = len(rows) > 0 and rows[-1] - rows[0] > max(6 * len(rows), 50_000)
     total_h = total_g = 0.0
-    for begin in range(0, len(rows), 512):
-        batch = rows[begin : begin + 512]
-        if scattered:
-            tables[0, SPARE] = fetch(pairs, lists, starts, width, batch)
-        for row in batch:
-            h, g = pairs[row, H], pairs[row, G]
-            total_h, total_g = total_h + h, total_g + g
-            start, end = list_span(starts, width, row)
-            for place in range(start, end):
-                slot = lists[place]
-                tables[slot, H] += h
-                tables[slot, G] += g
-                tables[slot, SPARE] += 1.0  # a processor adds four neighbours in one step
-                tables[slot, SPARE + 1] += 1.0  # the count
+    sums = tables.flat  # four to a slot
+    for place, row in enumerate(rows):
+        if place + 2 * AHEAD < len(rows):
+            soon = rows[np.uint64(place + AHEAD)]
+            start, end = list_span(starts, width, soon)
+            prefetch(pairs, 2 * soon)
+            prefetch(lists, start)
+            prefetch(lists, end)
+            if not width:
+                prefetch(starts, rows[np.uint64(place + 2 * AHEAD)])
+        h, g = pairs[row, H], pairs[row, G]
+        total_h, total_g = total_h + h, total_g + g
+        start, end = list_span(starts, width, row)
+        for entry in range(start, end):
+            slot = 4 * np.int64(lists[entry])
+            sums[slot + H] += h
+            sums[slot + G] += g
+            sums[slot + SPARE] += 1.0  # a processor adds four neighbours in one step
+            sums[slot + SPARE + 1] += 1.0  # the count
     total[H], total[G], total[COUNT] = total_h, total_g, len(rows)  # the same from every block
     # The bin that was left out holds whatever the others do not.
     for column in range(first, stop):
@@ -90,23 +123,6 @@ def list_span(starts: np.ndarray, width: np.uint64, row: np.uint32) -> tuple[np.
     if width:
         return row * width, row * width + width
     return starts[row], starts[row + np.uint64(1)]
-
-
-@inner
-def fetch(
-    pairs: np.ndarray, lists: np.ndarray, starts: np.ndarray, width: np.uint64, rows: np.ndarray
-) -> float:
-    """Draw far-flung rows into the cache. In loops this short, many can be on their way at once.
-
-    The sum means nothing. It stops the compiler from dropping the reads.
-    """
-    touched = 0
-    for row in rows:
-        touched += (pairs[row, H] > 0) + (list_span(starts, width, row)[1] > 0)
-    for row in rows:
-        start, end = list_span(starts, width, row)
-        touched += (lists[start] > 0) + (lists[end] > 0)
-    return touched
 
 
 @inner
@@ -130,6 +146,16 @@ def subtract(parent: np.ndarray, child: np.ndarray) -> None:
 def clear(sums: np.ndarray) -> None:
     for place in range(sums.size):
         sums.flat[place] = 0.0
+
+
+@inner
+def wipe(table: np.ndarray, occupied: np.ndarray) -> None:
+    """Set a table back to zero. If few of its bins are occupied, visit only those."""
+    few = len(occupied) * 8 < len(table)
+    clear(table[-1:] if few else table)
+    for part in range(table.shape[1] if few else 0):
+        for code in occupied:
+            table[code, part] = 0.0
 
 
 @inner

@@ -15,16 +15,19 @@ NONE = -1
 N_PARTS = 4  # not the number of threads, on which the order of additions must not depend
 HISTOGRAM_BYTES = 128_000_000
 
-# What a node needs only while the tree grows. Its rows are rows[start:stop].
-SPAN = np.dtype([(name, np.int64) for name in ("start", "stop", "depth", "histogram", "last_bin")])
+# What a node needs only while the tree grows. `rows_of` finds its rows by the first three.
+SPAN = np.dtype(
+    [(name, np.int64) for name in ("start", "stop", "depth", "histogram", "last_bin", "n_left")]
+)
 # A column's best cut. The padding keeps two threads from writing to one cache line.
 CUT = np.dtype(
     [
         ("gain", float),
         ("threshold", float),
         ("last_bin", np.int64),
+        ("n_left", np.int64),
         ("missing_left", bool),
-        ("padding", float, 12),
+        ("padding", float, 11),
     ],
     align=True,
 )
@@ -48,10 +51,8 @@ class Growth(NamedTuple):
     sums: np.ndarray  # [node]: H, G and count
     left_categories: np.ndarray  # [node, category]
     waiting: np.ndarray  # how many leaves wait to be split, then those leaves
-    rows: np.ndarray  # grouped by leaf
-    spare_rows: np.ndarray  # [side, place]
+    rows: np.ndarray  # [depth % 2, place], grouped by leaf: a split reads one and writes the other
     left_bins: np.ndarray  # [bin] of the categorical column that is being split
-    n_left: np.ndarray  # [half of the node's rows]
     histogram_owners: np.ndarray  # [histogram]: the node whose sums it holds
     columns: np.ndarray  # shuffled as `max_features` draws from them
     random_state: np.ndarray
@@ -66,6 +67,7 @@ class Search(NamedTuple):
     parts: np.ndarray  # [part of a tall table's rows, slot]; one more slot holds the part's total
     tables: np.ndarray  # [block, bin]: sums of one column, all zero between uses
     orders: np.ndarray  # [block, cut]
+    spare_rows: np.ndarray  # [block, place]
     gains: np.ndarray  # [block, cut]
     wanted: np.ndarray  # [column]: is it to be tried?
     best_cuts: np.ndarray  # [column]
@@ -90,6 +92,7 @@ def make_workspace(
         parts=aligned_empty(N_PARTS * bins.tall * bool(n_histograms), n_slots + 1, 4),
         tables=np.zeros((*by_block, 2 + n_outputs)),
         orders=np.empty(by_block, np.uint32),
+        spare_rows=np.empty((by_block[0], n_rows * (bins.skipped_bin.max() >= 0)), np.uint32),
         gains=np.empty(by_block),
         wanted=np.ones(n_columns, bool),
         best_cuts=np.zeros(n_columns, CUT),
@@ -101,10 +104,8 @@ def make_workspace(
         sums=np.empty((n_nodes, 2 + n_outputs)),
         left_categories=np.zeros((n_nodes, n_categories), bool),
         waiting=np.empty(n_nodes + 1, np.int64),
-        rows=np.empty(n_rows, np.uint32),
-        spare_rows=np.empty((2, n_rows), np.uint32),
-        left_bins=np.empty(n_categories, bool),
-        n_left=np.empty(2, np.int64),
+        rows=np.empty((2, n_rows), np.uint32),
+        left_bins=np.empty(n_categories + 1, bool),
         histogram_owners=np.empty(n_histograms, np.int64),
         columns=np.empty(n_columns, np.int64),
         random_state=np.empty(1, np.int64),
@@ -133,7 +134,7 @@ def plant(
     for row in rows:
         pairs[row, H], pairs[row, G] = h[row], g[row]  # side by side, to be fetched together
         total_h, size = total_h + h[row], size + abs(g[row])
-    copy(rows, tree.rows[: len(rows)])
+    copy(rows, tree.rows[0][: len(rows)])
     add_leaf(tree, 0, 0, len(rows), 0)
     tree.waiting[0] = 0
     tree.histogram_owners[:] = NONE
@@ -152,7 +153,8 @@ def add_leaf(tree: Growth, node: int, start: int, stop: int, depth: int) -> None
 
 @inlined
 def rows_of(tree: Growth, node: int) -> np.ndarray:
-    return tree.rows[tree.spans[node]["start"] : tree.spans[node]["stop"]]
+    span = tree.spans[node]
+    return tree.rows[span["depth"] % 2][span["start"] : span["stop"]]
 
 
 @inner
