@@ -86,17 +86,20 @@ def bin_edges(
     values: np.ndarray, weight: np.ndarray | None, max_bins: int | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The lowest value, the highest value and the row count of each bin of one column."""
-    present = ~np.isnan(values)
-    distinct, counts = np.unique(values[present], return_counts=True)
-    firsts = np.arange(len(distinct))
-    if max_bins is not None and len(distinct) > max_bins:
-        mass = counts
-        if weight is not None:
-            mass = np.bincount(np.searchsorted(distinct, values[present]), weight[present])
-        firsts = equal_shares(mass, max_bins)
-    lasts = np.append(firsts, len(distinct))[1:] - 1
-    sizes = np.append(np.add.reduceat(counts, firsts), len(values) - counts.sum())
-    return np.append(distinct[firsts], np.inf), np.append(distinct[lasts], np.inf), sizes
+    ordered = np.sort(values)  # NaN goes last
+    n_present = int(np.searchsorted(ordered, np.nan))
+    is_new = np.ones(n_present, bool)
+    is_new[1:] = ordered[1:n_present] != ordered[: max(n_present - 1, 0)]
+    starts = np.flatnonzero(is_new)
+    if max_bins is not None and len(starts) > max_bins:
+        if weight is None:
+            mass = np.diff(starts, append=n_present)
+        else:
+            mass = np.bincount(np.searchsorted(ordered[starts], values), weight)[: len(starts)]
+        starts = starts[equal_shares(mass, max_bins)]
+    edges = np.append(starts, [n_present, len(values)])
+    lowest, highest = ordered[starts], ordered[edges[1:-1] - 1]
+    return np.append(lowest, np.inf), np.append(highest, np.inf), np.diff(edges)
 
 
 def equal_shares(mass: np.ndarray, n_bins: int) -> np.ndarray:

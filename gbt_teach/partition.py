@@ -9,9 +9,6 @@ from gbt_teach.workspace import Growth, rows_of
 
 ROWS_WORTH_THREADS = 8000
 
-# A split in terms of bins: the first on the right, how many go right, and "categorical".
-Question = tuple[int, int, bool]
-
 
 @inner
 def partition(bins: Bins, tree: Growth, node: int, use_threads: bool) -> None:
@@ -19,17 +16,19 @@ def partition(bins: Bins, tree: Growth, node: int, use_threads: bool) -> None:
     split, span, rows = tree.nodes[node], tree.spans[node], rows_of(tree, node)
     first_slot, codes = bins.first_slot[split["column"]], bins.codes[split["column"]]
     missing = bins.first_slot[split["column"] + 1] - first_slot - 1
+    # The answer for each bin. For a column of numbers, it is a run of yes and then a run of no.
+    goes_left = tree.yes_then_no[len(tree.yes_then_no) // 2 - 1 - span["last_bin"] :]
     if split["categorical"]:
-        tree.left_bins[missing] = split["missing_left"]
+        goes_left = tree.left_bins
         for code in range(missing):
-            tree.left_bins[code] = tree.left_categories[node, int(bins.lowest[first_slot + code])]
-    n_right_bins = missing - span["last_bin"] - split["missing_left"]
-    question = (span["last_bin"] + 1, n_right_bins, split["categorical"])
+            goes_left[code] = tree.left_categories[node, int(bins.lowest[first_slot + code])]
+    goes_left[missing] = split["missing_left"]
     target, n_left = tree.rows[1 - span["depth"] % 2][span["start"] : span["stop"]], span["n_left"]
     if use_threads and len(rows) > ROWS_WORTH_THREADS:
-        deal_on_threads(codes, question, tree.left_bins, rows, target, n_left)
+        deal_on_threads(codes, goes_left, rows, target, n_left)
     else:
-        deal(codes, question, tree.left_bins, rows, target, np.int64(0), n_left, np.int64(1))
+        deal(codes, goes_left, rows, target, np.int64(0), n_left, np.int64(1))
+    goes_left[missing] = False
 
 
 def reunite(tree: Growth, node: int) -> None:
@@ -42,8 +41,7 @@ def reunite(tree: Growth, node: int) -> None:
 @threaded
 def deal_on_threads(
     codes: np.ndarray,
-    question: Question,
-    left_bins: np.ndarray,
+    goes_left: np.ndarray,
     rows: np.ndarray,
     target: np.ndarray,
     n_left: int,
@@ -54,14 +52,13 @@ def deal_on_threads(
             some, left_at, right_at, step = rows[: len(rows) // 2], 0, n_left, 1
         else:
             some, left_at, right_at, step = rows[len(rows) // 2 :], n_left - 1, len(rows) - 1, -1
-        deal(codes, question, left_bins, some, target, left_at, right_at, step)
+        deal(codes, goes_left, some, target, left_at, right_at, step)
 
 
 @shared
 def deal(
     codes: np.ndarray,
-    question: Question,
-    left_bins: np.ndarray,
+    goes_left: np.ndarray,
     rows: np.ndarray,
     target: np.ndarray,
     left_at: int | np.int64,
@@ -69,15 +66,10 @@ def deal(
     step: int | np.int64,
 ) -> None:
     """Deal rows into a left and a right pile, which grow from these places in `target`."""
-    first_right, n_right_bins, categorical = question
     place: int | np.int64 = 0 if step > 0 else len(rows) - 1
     for _ in range(len(rows)):
         row = rows[np.uint64(place)]
-        if categorical:
-            left = left_bins[codes[row]]
-        else:  # without a sign, a code below the first wraps round to a huge number
-            beyond = np.int64(codes[row]) - first_right
-            left = np.uint64(beyond) >= np.uint64(n_right_bins)
+        left = goes_left[codes[row]]
         target[np.uint64(left_at if left else right_at)] = row
         move = step * np.int64(left)  # arithmetic is quicker than an `if` that cannot be predicted
         place, left_at, right_at = place + step, left_at + move, right_at + (step - move)

@@ -54,7 +54,8 @@ def tally_skipping(
 ) -> None:
     """Like `tally_column`, but a very common bin, if there is one, gets what the others leave."""
     others = rows
-    if skipped_bin >= 0:
+    # Among a few rows, cuts often tie, and the rounding of a subtraction could choose between them.
+    if skipped_bin >= 0 and len(rows) > FEW_ROWS:
         n_others = np.uint64(0)
         for row in rows:
             spare[n_others] = row
@@ -87,8 +88,11 @@ def tally_block(
     lists = bins.lists[starts[0] :] if width else bins.lists
     total_h = total_g = 0.0
     sums = tables.flat  # four to a slot
-    for place, row in enumerate(rows):
-        if place + 2 * AHEAD < len(rows):
+    scattered = len(rows) > 0 and rows[-1] - rows[0] > max(2 * len(rows), 30_000)
+    n_to_fetch = len(rows) - 2 * AHEAD if scattered else 0
+    for place in range(len(rows)):
+        row = rows[np.uint64(place)]
+        if place < n_to_fetch:
             soon = rows[np.uint64(place + AHEAD)]
             start, end = list_span(starts, width, soon)
             prefetch(pairs, 2 * soon)

@@ -53,6 +53,7 @@ class Growth(NamedTuple):
     waiting: np.ndarray  # how many leaves wait to be split, then those leaves
     rows: np.ndarray  # [depth % 2, place], grouped by leaf: a split reads one and writes the other
     left_bins: np.ndarray  # [bin] of the categorical column that is being split
+    yes_then_no: np.ndarray  # as many of each as any column has bins
     histogram_owners: np.ndarray  # [histogram]: the node whose sums it holds
     columns: np.ndarray  # shuffled as `max_features` draws from them
     random_state: np.ndarray
@@ -106,6 +107,7 @@ def make_workspace(
         waiting=np.empty(n_nodes + 1, np.int64),
         rows=np.empty((2, n_rows), np.uint32),
         left_bins=np.empty(n_categories + 1, bool),
+        yes_then_no=np.repeat([True, False], bins_by_column.max()),
         histogram_owners=np.empty(n_histograms, np.int64),
         columns=np.empty(n_columns, np.int64),
         random_state=np.empty(1, np.int64),

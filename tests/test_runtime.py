@@ -1,13 +1,16 @@
 """The engine in other processes: threads, forks, interrupts, and no compiler."""
 
+import gc
 import os
 import subprocess
 import sys
 import threading
 
+import numba
 import pytest
+from numba.extending import overload
 
-from gbt_teach import threads
+from gbt_teach import compiler, threads
 
 FIT = """
 import hashlib, sys
@@ -95,3 +98,30 @@ def test_in_parallel_keeps_the_order_and_passes_errors_on(monkeypatch):
     )
     with pytest.raises(ZeroDivisionError):
         list(threads.in_parallel(lambda n: 1 / n, [1, 0, 2]))
+
+
+def test_compiling_leaves_numba_and_the_garbage_collector_as_they_were():
+    def state():
+        return gc.isenabled(), int(numba.config.OPT), numba.config.SLP_VECTORIZE
+
+    before, during = state(), []
+
+    def spy():
+        pass
+
+    @overload(spy)
+    def _():
+        during.append(state())
+        return lambda: None
+
+    def good():
+        spy()
+
+    def bad():
+        return state()  # numba cannot compile this
+
+    compiler.compiled(good, cache=False)()
+    assert during[0] != before == state()
+    with pytest.raises(numba.TypingError):
+        compiler.compiled(bad, cache=False)()
+    assert state() == before
