@@ -93,7 +93,7 @@ def bin_edges(
     starts = np.flatnonzero(is_new)
     if max_bins is not None and len(starts) > max_bins:
         if weight is None:
-            mass = np.diff(starts, append=n_present)
+            mass = np.subtract(np.append(starts[1:], n_present), starts, dtype=float)
         else:
             mass = np.bincount(np.searchsorted(ordered[starts], values), weight)[: len(starts)]
         starts = starts[equal_shares(mass, max_bins)]

@@ -11,6 +11,7 @@ from gbt_teach.custom_loss import regression_loss
 from gbt_teach.estimator import Classifier, Regressor, Training
 from gbt_teach.grower import Grower
 from gbt_teach.losses import LogLoss, Loss, SmoothLoss, Softmax, sigmoid, softmax
+from gbt_teach.many_rows import derivatives
 from gbt_teach.progress import progress
 from gbt_teach.replay import Replayable
 from gbt_teach.stopping import EarlyStopping, changes_nothing
@@ -91,7 +92,7 @@ class GradientBoosting(Replayable):
         # With curvature, a leaf takes one Newton step, -G/H. Without, it asks the loss.
         newton_leaves = self.method == "newton" or isinstance(loss, SmoothLoss)
         if newton_leaves:
-            g, h = loss.derivatives(y, score)
+            g, h = derivatives(loss, y, score, grower.pace)
             h *= loss.caution[self.method]
         else:
             g, h = loss.gradient(y, score), np.ones(len(y))

@@ -22,7 +22,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # numba notices edits to a function's own file only, though it builds in whatever that function
 # calls. Naming the saved code after all these files makes an edit to any of them count.
 COMPILED_FILES = (
-    "compiler bins grow partition prefetch search splits tally tree tree_sum waiting workspace"
+    "compiler bins grow losses many_rows partition prefetch search splits tally tree tree_sum "
+    "waiting workspace"
 )
 WAIT = "Compiling the tree code. This takes 10 to 15 seconds; the result is kept for next time."
 

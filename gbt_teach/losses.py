@@ -9,9 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from gbt_teach.compiler import inner
 from gbt_teach.splits import leaf_value
 
 
+@inner
 def sigmoid(score: Any) -> Any:
     """Turn log-odds into a probability."""
     return 1 / (1 + np.exp(-np.maximum(score, -700)))  # exp(710) overflows

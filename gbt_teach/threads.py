@@ -84,24 +84,33 @@ class Pace:
         numba.get_num_threads()  # starts the pool, which saved code needs even to load
         self.n_threads = min(n_threads(), n_parts)
         self.times_alone: deque[float] = deque(maxlen=2)  # two, as the first may include compiling
+        self.threaded = False
 
     def run(self, job: Callable[[bool], Result]) -> Result:
-        """Call `job(threaded)`."""
+        """Call `job(threaded)`, and time it."""
         if self.n_threads == 1 or n_threads() == 1:  # the second, if a worker is calling
             return job(False)
         started = perf_counter()
-        if len(self.times_alone) < 2 or started < Pace.next_trial:
-            result = job(False)
-            self.times_alone.append(perf_counter() - started)
-            return result
+        self.threaded = len(self.times_alone) == 2 and started >= Pace.next_trial
+        result = self.follow(job)
+        seconds = perf_counter() - started
+        if self.threaded:
+            lost = seconds - min(self.times_alone)
+            Pace.next_trial = perf_counter() + 10 * lost  # so trials waste a tenth at most
+        else:
+            self.times_alone.append(seconds)
+        return result
+
+    def follow(self, job: Callable[[bool], Result]) -> Result:
+        """Call `job(threaded)`, on threads if the timed job last ran on them."""
+        if not self.threaded or n_threads() == 1:
+            return job(False)
         usual = numba.get_num_threads()
         numba.set_num_threads(self.n_threads)
         try:
             return job(True)
         finally:
             numba.set_num_threads(usual)
-            lost = perf_counter() - started - min(self.times_alone)
-            Pace.next_trial = perf_counter() + 10 * lost  # so trials waste a tenth at most
 
 
 def in_processes(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

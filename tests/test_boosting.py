@@ -10,7 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import sample
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, grow
-from gbt_teach.losses import Huber, SquaredError
+from gbt_teach.losses import Huber, LogLoss, SquaredError
+from gbt_teach.many_rows import MANY_ROWS, derivatives
+from gbt_teach.threads import Pace
 
 
 def test_a_tree_prints_as_its_questions():
@@ -235,3 +237,14 @@ def test_huber_keeps_a_delta_that_it_is_given():
     X, y = sample()
     model = GradientBoostingRegressor(loss=Huber(delta=0.01), n_estimators=3).fit(X, y)
     assert [np.abs(step.residuals).max() for step in model.trace(X, y)] == [0.01] * 3
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+def test_the_derivatives_of_many_rows_are_those_of_the_loss(threaded):
+    random = np.random.default_rng(0)
+    y, score = random.integers(0, 2, MANY_ROWS + 1), random.normal(0, 5, MANY_ROWS + 1)
+    score[:4] = -1e300, -800, 800, 1e300
+    pace = Pace(2)
+    pace.threaded = threaded
+    found = derivatives(LogLoss(), y, score, pace)
+    assert_allclose(found, LogLoss().derivatives(y, score), rtol=0, atol=1e-15)

@@ -47,6 +47,16 @@ def test_results_do_not_depend_on_the_number_of_threads():
     assert len({run(code, NUMBA_NUM_THREADS=count) for count in "123"}) == 1
 
 
+def test_results_on_a_tall_table_do_not_depend_on_the_number_of_threads():
+    code = """
+import hashlib, numpy as np, gbt_teach as g
+X = np.random.default_rng(0).normal(size=(g.bins.TALL, 4))
+model = g.GradientBoostingClassifier(n_estimators=8, max_bins=64).fit(X, X.prod(axis=1) > X[:, 0])
+print(hashlib.sha256(model.decision_function(X).tobytes()).hexdigest())
+"""
+    assert len({run(code, NUMBA_NUM_THREADS=count) for count in "123"}) == 1
+
+
 def test_the_same_code_runs_without_the_compiler():
     code = FIT.format(step=60, rounding=".round(6)")
     assert run(code, NUMBA_DISABLE_JIT="1") == run(code)
