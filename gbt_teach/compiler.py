@@ -22,8 +22,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # numba notices edits to a function's own file only, though it builds in whatever that function
 # calls. Naming the saved code after all these files makes an edit to any of them count.
 COMPILED_FILES = (
-    "compiler bins grow losses many_rows partition prefetch search splits tally tree tree_sum "
-    "waiting workspace"
+    "compiler bins grow linking losses many_rows partition prefetch search splits tally tree "
+    "tree_sum waiting workspace"
 )
 WAIT = "Compiling the tree code. This takes 10 to 15 seconds; the result is kept for next time."
 
@@ -40,8 +40,6 @@ def _source_stamp() -> str:
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Merge neighbouring additions into one. Heavier optimising only lengthens the wait.
 SETTINGS = {"SLP_VECTORIZE": 1, "OPT": type(numba.config.OPT)(1)}
-# numba wraps a threaded loop in four layers, and would optimise all that it calls again in each.
-THREAD_SETTINGS = {"SLP_VECTORIZE": 0, "OPT": type(numba.config.OPT)(0)}
 
 
 def compiled(function: Function, **options: bool) -> Function:
@@ -76,29 +74,29 @@ def threaded(function: Function) -> Function:
 
 
 class _WhileCompiling(event.Listener):
-    """Say what the wait is for, and apply our settings. They are global, so are put back after."""
+    """Say what the wait is for, and apply our settings."""
 
     def __init__(self) -> None:
-        self.undoing: list[ExitStack] = []  # one for each function in the chain being compiled
+        self.undo = ExitStack()
+
+    @staticmethod
+    def _is_ours(happening: Any) -> bool:
+        return happening.data["dispatcher"].py_func.__qualname__.endswith(_source_stamp())
 
     def on_start(self, happening: Any) -> None:
-        dispatcher = happening.data["dispatcher"]
-        if not self.undoing and not dispatcher.py_func.__qualname__.endswith(_source_stamp()):
-            return
-        self.undoing.append(undo := ExitStack())
-        settings = THREAD_SETTINGS if dispatcher.targetoptions.get("parallel") else SETTINGS
-        for name, value in settings.items():
-            undo.callback(setattr, numba.config, name, getattr(numba.config, name))
-            setattr(numba.config, name, value)
-        if gc.isenabled():  # compiling makes millions of objects, which it would search in vain
-            undo.callback(gc.enable)
-            gc.disable()
-        if dispatcher.py_func.__name__ == "grow":
-            undo.enter_context(notice(WAIT))
+        if self._is_ours(happening):
+            for name, value in SETTINGS.items():  # they are global, so put them back afterwards
+                self.undo.callback(setattr, numba.config, name, getattr(numba.config, name))
+                setattr(numba.config, name, value)
+            if gc.isenabled():  # compiling makes millions of objects, which it would search in vain
+                self.undo.callback(gc.enable)
+                gc.disable()
+            if happening.data["dispatcher"].py_func.__name__ in ("search_block", "grow"):
+                self.undo.enter_context(notice(WAIT))
 
     def on_end(self, happening: Any) -> None:
-        if self.undoing:
-            self.undoing.pop().close()
+        if self._is_ours(happening):
+            self.undo.close()
 
 
 event.register("numba:compile", _WhileCompiling())

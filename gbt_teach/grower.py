@@ -7,6 +7,7 @@ import numpy as np
 from gbt_teach.bins import make_bins
 from gbt_teach.features import Features
 from gbt_teach.grow import finish, grow, prune
+from gbt_teach.search import link_search
 from gbt_teach.splits import H, Rules
 from gbt_teach.tally import NO_CLASSES
 from gbt_teach.threads import Pace, stop_if_cancelled
@@ -79,6 +80,7 @@ class Grower:
             search, tree = make_workspace(
                 self.bins, self.limits, self.classes, self.n_outputs, n_categories
             )
+            link_search(self.bins, search, self.rules, tree)
         g, h = np.ascontiguousarray(gradients), np.ascontiguousarray(hessians)
         rows = self.all_rows if rows is None else rows.astype(np.uint32)
         sizes = plant(tree, search.pairs, g, h, rows, int(seed))

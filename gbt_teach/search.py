@@ -6,7 +6,8 @@ import numpy as np
 from numba import prange
 
 from gbt_teach.bins import Bins
-from gbt_teach.compiler import inlined, inner, shared, threaded
+from gbt_teach.compiler import inner, threaded
+from gbt_teach.linking import link, linked
 from gbt_teach.splits import COUNT, G, H, Rules, beats, first_best, leaf_value, midpoint, scan
 from gbt_teach.tally import (
     add_parts,
@@ -71,7 +72,7 @@ def free_histogram(limits: Limits, tree: Growth, reserved: int) -> int:
     return NONE
 
 
-@inlined
+@inner
 def find_split(
     bins: Bins,
     search: Search,
@@ -117,7 +118,7 @@ def search_on_threads(
         search_block(np.int64(block), stage, bins, search, rules, job, rows, total)
 
 
-@shared
+@linked
 def search_block(
     block: int | np.int64,
     stage: int,
@@ -183,6 +184,12 @@ def search_block(
 
         if job.histogram == NONE:
             wipe(table, order)
+
+
+def link_search(bins: Bins, search: Search, rules: Rules, tree: Growth) -> None:
+    """Have `search_block` ready for the types of this workspace. `grow` cannot load without it."""
+    job = Job(NONE, False, NONE)
+    link(search_block, 0, SEARCH, bins, search, rules, job, tree.rows[0], tree.sums[0])
 
 
 @inner
