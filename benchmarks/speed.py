@@ -126,10 +126,12 @@ def exact() -> Iterator[Row]:
 
 
 def histogram() -> Iterator[Row]:
-    for n_rows, n_columns in [(20_000, 10), (100_000, 20), (1_000_000, 20)]:
+    shapes = [(20_000, 10, 6), (100_000, 20, 6), (500_000, 5, 3), (1_000_000, 20, 6)]
+    for n_rows, n_columns, depth in shapes:
         for task, name in TASKS.items():
-            work = f"Histogram, {n_rows:,} × {n_columns}, depth 6, {name}"
-            yield work, race_fits(histogram_boosters(task, 100, 6), table(n_rows, n_columns, task))
+            work = f"Histogram, {n_rows:,} × {n_columns}, depth {depth}, {name}"
+            models = histogram_boosters(task, 100, depth)
+            yield work, race_fits(models, table(n_rows, n_columns, task))
 
 
 def mnist() -> Iterator[Row]:
