@@ -25,7 +25,7 @@ COMPILED_FILES = (
     "compiler bins grow linking losses many_rows partition prefetch search splits tally tree "
     "tree_sum waiting workspace"
 )
-WAIT = "Compiling the tree code. This takes 10 to 15 seconds; the result is kept for next time."
+WAIT = "Compiling the tree code. This takes about 15 seconds; the result is kept for next time."
 
 
 @cache
