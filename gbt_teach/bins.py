@@ -32,7 +32,7 @@ class Bins(NamedTuple):
     lists: np.ndarray  # each row's slots, counted from the block's first
     list_starts: np.ndarray  # [block, row]
     list_column: np.ndarray  # [block]: its first column; a tall table's lists have wider blocks
-    skipped_bin: np.ndarray  # [column]: a bin so common that the lists leave it out, or -1
+    skipped_bin: np.ndarray  # [column]: a bin so common that the tally leaves it out, or -1
     tall: bool
 
 

@@ -23,7 +23,7 @@ _log_loss_of_one_row: Any = shared(LogLoss.derivatives)
 def derivatives(
     loss: SmoothLoss, y: np.ndarray, score: np.ndarray, pace: Pace
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`loss.derivatives(y, score)`. Squared error is too cheap to gain from threads."""
+    """`loss.derivatives(y, score)`, on threads for two-class log loss only."""
     if len(y) < MANY_ROWS or type(loss) is not LogLoss:
         return loss.derivatives(y, score)
     answers = np.empty((2, len(y)))
