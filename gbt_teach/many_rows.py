@@ -14,7 +14,6 @@ from gbt_teach.losses import LogLoss, SmoothLoss
 from gbt_teach.threads import Pace
 
 MANY_ROWS = 50_000
-BATCH = 4096
 
 # The very lines that NumPy runs on whole arrays. They do not use `self`.
 _log_loss_of_one_row: Any = shared(LogLoss.derivatives)
@@ -26,28 +25,23 @@ def derivatives(
     """`loss.derivatives(y, score)`, on threads for two-class log loss only."""
     if len(y) < MANY_ROWS or type(loss) is not LogLoss:
         return loss.derivatives(y, score)
-    answers = np.empty((2, len(y)))
-    pace.follow(lambda use_threads: _fill(y, score, answers, use_threads))
-    return answers[0], answers[1]
+    g, h = np.empty(len(y)), np.empty(len(y))
+    pace.follow(lambda use_threads: _fill(y, score, g, h, use_threads))
+    return g, h
 
 
 @compiled
-def _fill(y: np.ndarray, score: np.ndarray, answers: np.ndarray, use_threads: bool) -> None:
+def _fill(
+    y: np.ndarray, score: np.ndarray, g: np.ndarray, h: np.ndarray, use_threads: bool
+) -> None:
     if use_threads:
-        _fill_on_threads(y, score, answers)
+        _fill_on_threads(y, score, g, h)
     else:
-        _fill_rows(y, score, answers, np.int64(0), len(y))
+        for row in range(len(y)):
+            g[row], h[row] = _log_loss_of_one_row(None, y[row], score[row])
 
 
 @threaded
-def _fill_on_threads(y: np.ndarray, score: np.ndarray, answers: np.ndarray) -> None:
-    for batch in prange(len(y) // BATCH + 1):
-        _fill_rows(y, score, answers, np.int64(batch) * BATCH, BATCH)
-
-
-@shared
-def _fill_rows(
-    y: np.ndarray, score: np.ndarray, answers: np.ndarray, start: Any, n_rows: int
-) -> None:
-    for row in range(start, min(start + n_rows, len(y))):
-        answers[0, row], answers[1, row] = _log_loss_of_one_row(None, y[row], score[row])
+def _fill_on_threads(y: np.ndarray, score: np.ndarray, g: np.ndarray, h: np.ndarray) -> None:
+    for row in prange(len(y)):
+        g[row], h[row] = _log_loss_of_one_row(None, y[row], score[row])
