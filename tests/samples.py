@@ -25,3 +25,13 @@ def booster(library, kind, **parameters):
 
 def raw_scores(model, X):
     return getattr(model, "decision_function", model.predict)(X)
+
+
+class LogCosh:
+    """A loss of the user's own. A stored model names this class, so it stays in this file."""
+
+    def loss(self, y, score):
+        return np.logaddexp(score - y, y - score) - np.log(2)
+
+    def gradient(self, y, score):
+        return np.tanh(score - y)
