@@ -29,7 +29,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 import gbt_teach
-from gbt_teach.threads import n_threads
+from gbt_teach.engine.threads import n_threads
 
 OURS = "gbt_teach"
 THREAD_COUNTS = sorted({1, n_threads()})

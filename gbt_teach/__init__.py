@@ -17,7 +17,7 @@ from gbt_teach.explain import (
     split_counts,
 )
 from gbt_teach.selection import cross_validate, grid_search
-from gbt_teach.tables import read_table
+from gbt_teach.tables.reading import read_table
 
 __all__ = [
     "AdaBoostClassifier",

@@ -11,12 +11,13 @@ from typing import Any, Self
 import numpy as np
 
 from gbt_teach.checks import count_features
+from gbt_teach.engine.grower import Grower
+from gbt_teach.engine.predict import as_floats
+from gbt_teach.engine.threads import in_parallel
 from gbt_teach.estimator import Classifier, Estimator, Regressor, Training
-from gbt_teach.grower import Grower
 from gbt_teach.losses import softmax
 from gbt_teach.progress import progress
-from gbt_teach.threads import in_parallel
-from gbt_teach.tree import Tree, as_floats
+from gbt_teach.tree import Tree
 from gbt_teach.tree_sum import TreeSum, gain_shares
 
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from gbt_teach.checks import count_features
 from gbt_teach.custom_loss import regression_loss
+from gbt_teach.engine.grower import Grower
+from gbt_teach.engine.many_rows import derivatives
+from gbt_teach.engine.threads import in_parallel
 from gbt_teach.estimator import Classifier, Regressor, Training
-from gbt_teach.grower import Grower
 from gbt_teach.losses import LogLoss, Loss, SmoothLoss, Softmax, sigmoid, softmax
-from gbt_teach.many_rows import derivatives
 from gbt_teach.progress import progress
 from gbt_teach.replay import Replayable
 from gbt_teach.stopping import EarlyStopping, changes_nothing
-from gbt_teach.threads import in_parallel
 from gbt_teach.tree import Tree
 from gbt_teach.tree_sum import constant_score, gain_shares, sum_of_rounds
 

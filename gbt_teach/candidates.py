@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gbt_teach import checks
-from gbt_teach.bins import make_bins
-from gbt_teach.compiler import compiled
+from gbt_teach.engine.bins import make_bins
+from gbt_teach.engine.compiler import compiled
+from gbt_teach.engine.histogram import NO_CLASSES, tally_column
+from gbt_teach.engine.splits import COUNT, G, H, Rules, leaf_value, midpoint, scan
 from gbt_teach.features import Features
-from gbt_teach.splits import COUNT, G, H, Rules, leaf_value, midpoint, scan
-from gbt_teach.tally import NO_CLASSES, tally_column
 
 _scan, _tally_column = compiled(scan), compiled(tally_column)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from gbt_teach.features import NUMBER_KINDS, to_floats
-from gbt_teach.suspect_columns import FEW_VALUES, numbers_complaint
+from gbt_teach.tables.suspect_columns import FEW_VALUES, numbers_complaint
 
 MAX_CLASSES = 100
 MAX_BINS = 255

@@ -14,8 +14,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gbt_teach._bundled import bundled_folder
-
 __all__ = [
     "load_bikeshare",
     "load_box_office",
@@ -195,3 +193,10 @@ _CURVES: dict[str, Callable[[Floats], Floats]] = {
     "line": lambda x: x / 5 - 1,
 }
 _PATTERNS = {"moons": _moons, "xor": _xor, "spirals": _spirals, "circles": _circles}
+
+
+def bundled_folder(name: str) -> Path:
+    """Return the folder `name`, which is inside an installed package but beside it in a clone."""
+    package = Path(__file__).resolve().parent
+    installed = package / name
+    return installed if installed.is_dir() else package.parent / name

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from gbt_teach import suspect_columns
-from gbt_teach.suspect_columns import MAX_CATEGORIES
+from gbt_teach.tables import suspect_columns
+from gbt_teach.tables.suspect_columns import MAX_CATEGORIES
 
 __all__ = ["MAX_CATEGORIES", "NUMBER_KINDS", "Encoded", "Features", "as_table", "to_floats"]
 

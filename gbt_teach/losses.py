@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from gbt_teach.compiler import inner
-from gbt_teach.splits import leaf_value
+from gbt_teach.engine.compiler import inner
+from gbt_teach.engine.splits import leaf_value
 
 
 @inner

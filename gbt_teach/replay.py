@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from gbt_teach.engine.predict import as_floats, read_only
 from gbt_teach.estimator import Estimator
 from gbt_teach.losses import Loss
-from gbt_teach.tree import Tree, as_floats, fixed
+from gbt_teach.tree import Tree
 from gbt_teach.tree_sum import constant_score, look_up
 
 
@@ -48,7 +49,7 @@ class Replayable(Estimator):
         for trees in self.trees_:
             leaves, values = look_up(trees, numbers)
             score = score + self.learning_rate_ * values
-            yield fixed(leaves), fixed(values), fixed(score)
+            yield read_only(leaves), read_only(values), read_only(score)
 
     def _staged_scores(self, X: Any) -> Iterator[np.ndarray]:
         return (score.copy() for _, _, score in self._replay(self._encode(X)))
@@ -59,9 +60,9 @@ class Replayable(Estimator):
         return self._trace(numbers, self._encode_target(y, len(numbers)))
 
     def _trace(self, numbers: np.ndarray, y: np.ndarray) -> Iterator[Round]:
-        before = fixed(constant_score(self.start_, len(y)))
+        before = read_only(constant_score(self.start_, len(y)))
         for index, (leaves, values, after) in enumerate(self._replay(numbers)):
-            residuals = fixed(0.0 - self._round_losses[index].gradient(y, before))
+            residuals = read_only(0.0 - self._round_losses[index].gradient(y, before))
             loss = float(self.loss_.loss(y, after).mean())
             yield Round(
                 index + 1, before, residuals, self.trees_[index], leaves, values, after, loss

@@ -9,10 +9,10 @@ import pandas as pd
 
 from gbt_teach import checks
 from gbt_teach.boosting import GradientBoosting, probabilities
+from gbt_teach.engine.threads import in_parallel, in_processes, processes_started
 from gbt_teach.estimator import Classifier, Estimator, accuracy, clone, r_squared
 from gbt_teach.features import Encoded, Features, as_table
 from gbt_teach.progress import progress
-from gbt_teach.threads import in_parallel, in_processes, processes_started
 from gbt_teach.tree_sum import constant_score, sum_of_rounds
 
 Fold = tuple[np.ndarray, np.ndarray]  # the positions of the training rows and the held-out rows

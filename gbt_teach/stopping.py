@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from gbt_teach import checks
+from gbt_teach.engine.predict import as_floats
 from gbt_teach.estimator import Training
 from gbt_teach.losses import Loss
-from gbt_teach.tree import Tree, as_floats
+from gbt_teach.tree import Tree
 from gbt_teach.tree_sum import constant_score, look_up
 
 LARGEST_STEP = 1e200

@@ -5,21 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gbt_teach.compiler import compiled, inner
+from gbt_teach.engine.predict import find_leaves
 from gbt_teach.features import Features
-
-NODE = np.dtype(
-    [
-        ("threshold", float),  # values up to this go left
-        ("column", np.uint32),
-        ("left", np.uint32),  # the right child is the next node; a leaf points to itself
-        ("gain", float),
-        ("count", np.uint32),
-        ("missing_left", bool),
-        ("categorical", bool),
-    ],
-    align=True,
-)
 
 
 def _node_field(name: str, doc: str) -> Any:
@@ -80,10 +67,7 @@ class Tree:
 
     def find_leaves(self, numbers: np.ndarray) -> np.ndarray:
         """`apply`, for a table that is already encoded."""
-        leaves = np.empty(len(numbers), np.uint32)
-        nodes, categories = fixed(self.nodes), fixed(self.left_categories)
-        _walk(nodes, categories, self.depth, as_floats(numbers), leaves)
-        return leaves.astype(np.intp)
+        return find_leaves(self.nodes, self.left_categories, self.depth, numbers)
 
     def path(self, node: int) -> list[int]:
         """The nodes from the root down to `node`."""
@@ -121,36 +105,3 @@ class Tree:
         return "\n".join(lines)
 
     __repr__ = __str__
-
-
-@inner
-def walk(
-    nodes: np.ndarray, left_categories: np.ndarray, depth: int, X: np.ndarray, at: np.ndarray
-) -> None:
-    """Take all rows down one level at a time, so that the processor can work on several at once."""
-    at[:] = 0
-    has_categories = left_categories.shape[1] > 0
-    for _ in range(depth):
-        for row in range(np.uint64(len(X))):
-            node = nodes[at[row]]
-            value = X[row, node["column"]]
-            goes_right = value > node["threshold"]
-            if np.isnan(value):
-                goes_right = not node["missing_left"]
-            elif has_categories and node["categorical"]:
-                goes_right = not left_categories[at[row], int(value)]
-            at[row] = node["left"] + goes_right
-
-
-_walk = compiled(walk)
-
-
-def fixed(array: np.ndarray) -> np.ndarray:
-    """A read-only view. numba would compile twice for arrays that can and cannot be written."""
-    view = array.view()
-    view.setflags(write=False)
-    return view
-
-
-def as_floats(numbers: np.ndarray) -> np.ndarray:
-    return fixed(np.ascontiguousarray(numbers, dtype=float))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gbt_teach.compiler import compiled
-from gbt_teach.threads import in_parallel
-from gbt_teach.tree import NODE, Tree, as_floats, walk
+from gbt_teach.engine.predict import NODE, add_trees, as_floats
+from gbt_teach.engine.threads import in_parallel
+from gbt_teach.tree import Tree
 
 
 def gain_shares(trees: Iterable[Tree], n_columns: int) -> np.ndarray:
@@ -51,29 +51,6 @@ class TreeSum:
             add_chunk(0)
         else:
             list(in_parallel(add_chunk, range(0, len(numbers), size)))
-
-
-@compiled
-def add_trees(
-    X: np.ndarray,
-    scores: np.ndarray,
-    at: np.ndarray,
-    nodes: np.ndarray,
-    left_categories: np.ndarray,
-    values: np.ndarray,
-    roots: np.ndarray,
-    depths: np.ndarray,
-    outputs: np.ndarray,
-) -> None:
-    for start in range(0, len(X), len(at)):  # a few rows at a time stay in the cache
-        batch, totals = X[start : start + len(at)], scores[start : start + len(at)]
-        for tree in range(len(depths)):
-            root, leaves = roots[tree], at[: len(batch)]
-            walk(nodes[root:], left_categories[root:], depths[tree], batch, leaves)
-            for part in range(values.shape[1]):
-                total, value = totals[:, outputs[tree] + part], values[root:, part]
-                for row in range(len(batch)):
-                    total[row] += value[leaves[row]]
 
 
 def constant_score(start: float | np.ndarray, n_rows: int) -> np.ndarray:

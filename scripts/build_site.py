@@ -37,7 +37,7 @@ slider and have your exercises checked, [run the course](../README.md).
 """
 SHOW_PLAYERS = """
 get_ipython().display_formatter.formatters["text/html"].for_type_by_name(
-    "gbt_teach.viz.explorer",
+    "gbt_teach.viz.explorers.explorer",
     "Explorer",
     lambda explorer: explorer.to_html() if explorer.name in ("stepper", "shrinkage") else None,
 )

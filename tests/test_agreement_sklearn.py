@@ -7,8 +7,8 @@ from samples import LOSSES, booster, raw_scores, sample
 from sklearn import ensemble
 
 import gbt_teach
+from gbt_teach.engine.grower import Grower
 from gbt_teach.features import Features
-from gbt_teach.grower import Grower
 
 
 def best_gain(X, residuals):

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 import gbt_teach
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor
 from gbt_teach.checks import RULES, count_features
-from gbt_teach.grower import Grower
+from gbt_teach.engine.grower import Grower
 
 NAMES = [name for name in gbt_teach.__all__ if name.endswith(("Regressor", "Classifier"))]
 MODELS = [getattr(gbt_teach, name) for name in NAMES]

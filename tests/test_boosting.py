@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import sample
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, grow
+from gbt_teach.engine.many_rows import MANY_ROWS, derivatives
+from gbt_teach.engine.threads import Pace
 from gbt_teach.losses import Huber, LogLoss, SquaredError
-from gbt_teach.many_rows import MANY_ROWS, derivatives
-from gbt_teach.threads import Pace
 
 
 def test_a_tree_prints_as_its_questions():

@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 import gbt_teach
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets
+from gbt_teach.engine.grower import Grower
 from gbt_teach.estimator import clone
-from gbt_teach.grower import Grower
 
 NAMES = [name for name in gbt_teach.__all__ if name.endswith(("Regressor", "Classifier"))]
 X, Y = datasets.load_heart()

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import log_loss
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, viz
-from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Dots
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Dots
 
 
 def test_every_corner_draws_the_errors_of_a_fresh_fit():

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, viz
-from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Lines
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Lines
 
 
 def assert_cut(explorer, left, r, h, reg_lambda=0):

@@ -6,8 +6,8 @@ from drawn import HOSTILE, corners, points, still_texts, texts
 from numpy.testing import assert_allclose
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, viz
-from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Dots
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Dots
 
 
 @pytest.mark.parametrize("n_trees", [1, 8, 9, 10, 20])

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from gbt_teach import viz
-from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Area, Dots, Lines
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Area, Dots, Lines
 
 WORDS = {"title": "A finding", "x_label": "across", "y_label": "up"}
 

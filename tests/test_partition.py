@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from gbt_teach.engine.grower import Grower
+from gbt_teach.engine.partition import ROWS_WORTH_THREADS
 from gbt_teach.features import Features
-from gbt_teach.grower import Grower
-from gbt_teach.partition import ROWS_WORTH_THREADS
 
 
 @pytest.mark.parametrize("threaded", [False, True])

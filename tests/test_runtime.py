@@ -10,7 +10,7 @@ import numba
 import pytest
 from numba.extending import overload
 
-from gbt_teach import compiler, threads
+from gbt_teach.engine import compiler, threads
 
 FIT = """
 import hashlib, sys

@@ -7,8 +7,8 @@ from drawn import HOSTILE, corners, points, still_texts, texts
 
 from gbt_teach import GradientBoostingClassifier, datasets, viz
 from gbt_teach import GradientBoostingRegressor as Regressor
-from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Dots, Lines
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Dots, Lines
 
 TABLES = {
     "a curve": datasets.make_curve(60),

@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import sample
 
 from gbt_teach import GradientBoostingRegressor
-from gbt_teach.bins import bin_edges
 from gbt_teach.candidates import split_candidates
+from gbt_teach.engine.bins import bin_edges
+from gbt_teach.engine.grower import Grower
 from gbt_teach.features import Features
-from gbt_teach.grower import Grower
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -165,7 +165,7 @@ def test_sharing_out_the_rows_of_a_tall_table_gives_the_same_trees(monkeypatch):
     X[:, 3] = X[:, 3] > 0.8  # a column whose commonest bin is skipped
     model = GradientBoostingRegressor(n_estimators=5, max_depth=7)
     by_columns = model.fit(X, y).predict(X)
-    monkeypatch.setattr("gbt_teach.bins.TALL", 0)
+    monkeypatch.setattr("gbt_teach.engine.bins.TALL", 0)
     assert_allclose(model.fit(X, y).predict(X), by_columns, atol=1e-12)
 
 

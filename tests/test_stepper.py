@@ -12,8 +12,8 @@ from PIL import Image
 from gbt_teach import GradientBoostingClassifier as Classifier
 from gbt_teach import GradientBoostingRegressor as Regressor
 from gbt_teach import datasets, viz
-from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Lines
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Lines
 
 UPDATE = (1, "update")
 

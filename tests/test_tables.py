@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from gbt_teach.tables import read_table
+from gbt_teach.tables.reading import read_table
 
 CLEAN = "size m,town,price\n1.5,Ayr,1200\n2.25,Évry,950\n,Ayr,3100\n4.5,Évry,800\n"
 EXPECTED = pd.DataFrame(

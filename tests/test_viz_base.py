@@ -21,12 +21,12 @@ from PIL import Image
 
 from gbt_teach import GradientBoostingRegressor, datasets, viz
 from gbt_teach.baselines import DecisionTreeClassifier
-from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Box, Canvas, Dots, Lines
-from gbt_teach.viz.controls import menu, slider
-from gbt_teach.viz.explorer import Explorer, sample_rows
-from gbt_teach.viz.picture import Picture
-from gbt_teach.viz.plot import SHADES, Plot, round_ticks, span
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Box, Canvas, Dots, Lines
+from gbt_teach.viz.drawing.picture import Picture
+from gbt_teach.viz.drawing.plot import SHADES, Plot, round_ticks, span
+from gbt_teach.viz.explorers.controls import menu, slider
+from gbt_teach.viz.explorers.explorer import Explorer, sample_rows
 
 
 def divider(words="quotient"):

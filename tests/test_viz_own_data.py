@@ -10,8 +10,8 @@ from drawn import memory_growth, points, texts
 from gbt_teach import GradientBoostingClassifier as Classifier
 from gbt_teach import GradientBoostingRegressor as Regressor
 from gbt_teach import viz
-from gbt_teach.viz import style
-from gbt_teach.viz.canvas import Lines
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Lines
 
 NAMES = ["stepper", "shrinkage", "playground", "split", "loss", "boundary", "digits", "waterfall"]
 CLASSIFY = ("boundary", "digits")

@@ -36,18 +36,6 @@ def check(function: Function) -> Result:
     return mark(exercise, function)
 
 
-def yours_or_ours(function: Function) -> Function:
-    """Your function if it passes its check, and the worked solution until then. Says which."""
-    if not callable(function):
-        raise TypeError("yours_or_ours needs the function itself: run your `def` cell again.")
-    exercise = find(function.__name__)
-    if mark(exercise, function).passed:
-        print(f"Using your {exercise.name}.")
-        return function
-    print(f"Using the course's {exercise.name} until yours passes its check.")
-    return exercise.solution
-
-
 def mark(exercise: Exercise, function: Function) -> Result:
     """Check the function as an answer to this exercise, whatever its name."""
     name = exercise.name

@@ -8,11 +8,11 @@ import numpy as np
 from gbt_teach import datasets
 from gbt_teach.boosting import GradientBoostingClassifier
 from gbt_teach.candidates import split_candidates
+from gbt_teach.engine.grower import Grower
+from gbt_teach.engine.splits import leaf_value
 from gbt_teach.exercises.catalogue import Arguments, Function, exercise
 from gbt_teach.exercises.lesson_03 import as_dicts, predict_tree
 from gbt_teach.features import Features
-from gbt_teach.grower import Grower
-from gbt_teach.splits import leaf_value
 
 
 def _people() -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,16 +1,16 @@
 """Explorers and still figures. `explorer.py` says how to add one."""
 
-from gbt_teach.viz.boundary import boundary
-from gbt_teach.viz.charts import bars, heat_map, images, strips
-from gbt_teach.viz.digits import digits
-from gbt_teach.viz.figures import beside, lines, points
-from gbt_teach.viz.loss import loss
-from gbt_teach.viz.playground import playground
-from gbt_teach.viz.shrinkage import shrinkage
-from gbt_teach.viz.split import split
-from gbt_teach.viz.stepper import stepper
-from gbt_teach.viz.trees import draw_tree
-from gbt_teach.viz.waterfall import waterfall
+from gbt_teach.viz.explorers.boundary import boundary
+from gbt_teach.viz.explorers.digits import digits
+from gbt_teach.viz.explorers.loss import loss
+from gbt_teach.viz.explorers.playground import playground
+from gbt_teach.viz.explorers.shrinkage import shrinkage
+from gbt_teach.viz.explorers.split import split
+from gbt_teach.viz.explorers.stepper import stepper
+from gbt_teach.viz.explorers.waterfall import waterfall
+from gbt_teach.viz.figures.charts import bars, heat_map, images, strips
+from gbt_teach.viz.figures.curves import beside, lines, points
+from gbt_teach.viz.figures.trees import draw_tree
 
 __all__ = [
     "bars",

@@ -1,0 +1,83 @@
+"""Take rows down fitted trees."""
+
+import numpy as np
+
+from gbt_teach.engine.compiler import compiled, inner
+
+NODE = np.dtype(
+    [
+        ("threshold", float),  # values up to this go left
+        ("column", np.uint32),
+        ("left", np.uint32),  # the right child is the next node; a leaf points to itself
+        ("gain", float),
+        ("count", np.uint32),
+        ("missing_left", bool),
+        ("categorical", bool),
+    ],
+    align=True,
+)
+
+
+@inner
+def walk(
+    nodes: np.ndarray, left_categories: np.ndarray, depth: int, X: np.ndarray, at: np.ndarray
+) -> None:
+    """Take all rows down one level at a time, so that the processor can work on several at once."""
+    at[:] = 0
+    has_categories = left_categories.shape[1] > 0
+    for _ in range(depth):
+        for row in range(np.uint64(len(X))):
+            node = nodes[at[row]]
+            value = X[row, node["column"]]
+            goes_right = value > node["threshold"]
+            if np.isnan(value):
+                goes_right = not node["missing_left"]
+            elif has_categories and node["categorical"]:
+                goes_right = not left_categories[at[row], int(value)]
+            at[row] = node["left"] + goes_right
+
+
+_walk = compiled(walk)
+
+
+def find_leaves(
+    nodes: np.ndarray, left_categories: np.ndarray, depth: int, numbers: np.ndarray
+) -> np.ndarray:
+    """The leaf that each row lands in."""
+    leaves = np.empty(len(numbers), np.uint32)
+    _walk(read_only(nodes), read_only(left_categories), depth, as_floats(numbers), leaves)
+    return leaves.astype(np.intp)
+
+
+@compiled
+def add_trees(
+    X: np.ndarray,
+    scores: np.ndarray,
+    at: np.ndarray,
+    nodes: np.ndarray,
+    left_categories: np.ndarray,
+    values: np.ndarray,
+    roots: np.ndarray,
+    depths: np.ndarray,
+    outputs: np.ndarray,
+) -> None:
+    for start in range(0, len(X), len(at)):  # a few rows at a time stay in the cache
+        batch, totals = X[start : start + len(at)], scores[start : start + len(at)]
+        for tree in range(len(depths)):
+            root, leaves = roots[tree], at[: len(batch)]
+            walk(nodes[root:], left_categories[root:], depths[tree], batch, leaves)
+            for part in range(values.shape[1]):
+                total, value = totals[:, outputs[tree] + part], values[root:, part]
+                for row in range(len(batch)):
+                    total[row] += value[leaves[row]]
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A read-only view. numba would compile twice for arrays that can and cannot be written."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def as_floats(numbers: np.ndarray) -> np.ndarray:
+    return read_only(np.ascontiguousarray(numbers, dtype=float))

@@ -1,0 +1,1 @@
+"""A user's own table: reading it, checking its columns, and studying it."""

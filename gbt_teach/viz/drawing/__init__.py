@@ -1,0 +1,1 @@
+"""Marks, axes and pictures, as SVG and through matplotlib."""

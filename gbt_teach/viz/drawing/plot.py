@@ -1,0 +1,224 @@
+"""A panel with axes, drawn on in the units of the data."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Align, Canvas, Line, Lines
+
+Limits = tuple[float, float]
+Ticks = Mapping[float, str]
+SHADES = 12  # steps of opacity in Plot.cells
+
+
+def span(*arrays: ArrayLike, margin: float = 0.06) -> Limits:
+    """Limits that hold every finite value, with a margin."""
+    values = np.concatenate([np.ravel(array) for array in arrays]).astype(float)
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    room = margin * (high - low) if high > low else max(abs(low) / 10, 1.0)
+    return low - room, high + room
+
+
+def from_zero(*arrays: ArrayLike, margin: float = 0.06) -> Limits:
+    """Limits that start at 0, unless a value lies below it, as a learner's own loss may."""
+    low, high = span(0, *arrays, margin=margin)
+    return low if any(np.any(np.less(array, 0)) for array in arrays) else 0.0, high
+
+
+@lru_cache(maxsize=64)
+def round_ticks(limits: Limits, most: int, log: bool = False, whole: bool = False) -> Ticks:
+    """Round numbers between the limits, with enough digits to tell them apart."""
+    low, high = sorted(limits)
+    if log and high > 30 * low:
+        values = np.power(10.0, MaxNLocator(most, integer=True).tick_values(*np.log10([low, high])))
+    else:
+        values = np.array(MaxNLocator(most, steps=[1, 2, 5], integer=whole).tick_values(low, high))
+    inside = [value for value in values.tolist() if low <= value <= high]
+    ticks = {value: style.number(value, digits=7) for value in inside}
+    if len(set(ticks.values())) < len(ticks):
+        return {value: f"{value:.15g}" for value in inside}
+    return ticks
+
+
+class Plot(Canvas):
+    """Axes from `x[0]` at the left to `x[1]`, and from `y[0]` at the bottom to `y[1]`.
+
+    Draw data with the methods below; what falls outside the axes is cut off. The inherited `text`
+    and `box` still take pixels. `x_ticks` and `y_ticks` map positions to labels, and `{}` hides
+    them. Whole-number limits, such as `x=(0, n_rounds)`, get whole-number ticks. `legend` maps
+    labels to colours and takes a line under the title. `left` is the margin for the y labels.
+    """
+
+    def __init__(
+        self,
+        width: float,
+        height: float,
+        title: str,
+        *,
+        x: Limits,
+        y: Limits,
+        x_label: str = "",
+        y_label: str = "",
+        x_ticks: Ticks | None = None,
+        y_ticks: Ticks | None = None,
+        log_x: bool = False,
+        log_y: bool = False,
+        legend: Mapping[str, str] | None = None,
+        left: float = 62,
+        grid: bool = True,
+    ) -> None:
+        super().__init__(width, height)
+        self.x_limits, self.y_limits, self.log_x, self.log_y = x, y, log_x, log_y
+        self.top = 46 if legend else 28
+        inner_height = height - self.top - 6 - 16 * (x_ticks != {}) - 18 * bool(x_label)
+        if y_ticks is None:
+            y_ticks = round_ticks(y, max(int(inner_height // 26), 2), log_y, _is_whole(y))
+            longest = max(y_ticks.values(), key=len, default="")
+            needed = style.text_width(longest, style.SMALL_SIZE) + (24 if y_label else 8)
+            left = max(left, round(needed))
+        self.left, self.inside = left, Canvas(width - left - 16, inner_height)
+        self.inset(self.left, self.top, self.inside)
+        if x_ticks is None:
+            x_ticks = round_ticks(x, max(int(self.inside.width // 50), 2), log_x, _is_whole(x))
+        self.heading(title)
+        self._draw_legend(legend or {})
+        self._draw_x_axis(x_ticks, x_label)
+        self._draw_y_axis(y_ticks, y_label, grid)
+
+    def across(self, x: ArrayLike) -> np.ndarray:
+        """Pixels from the left edge of `inside`, the canvas between the axes."""
+        return self.inside.width * _share(x, self.x_limits, self.log_x)
+
+    def down(self, y: ArrayLike) -> np.ndarray:
+        """Pixels from the top edge of `inside`."""
+        return self.inside.height * (1 - _share(y, self.y_limits, self.log_y))
+
+    def line(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        colour: str,
+        width: float = 2,
+        opacity: float = 1,
+        kind: Line = "solid",
+    ) -> None:
+        self.inside.line(self.across(x), self.down(y), colour, width, opacity, kind)
+
+    def segments(
+        self,
+        start: tuple[ArrayLike, ArrayLike],
+        end: tuple[ArrayLike, ArrayLike],
+        colour: str,
+        width: float = 1,
+        opacity: float = 1,
+        kind: Line = "solid",
+    ) -> None:
+        """With `kind="block"` and a large width, these are bars."""
+        start, end = ((self.across(x), self.down(y)) for x, y in (start, end))
+        self.inside.segments(start, end, colour, width, opacity, kind)
+
+    def dots(
+        self, x: ArrayLike, y: ArrayLike, colour: str, radius: ArrayLike = 3, opacity: float = 1
+    ) -> None:
+        self.inside.dots(self.across(x), self.down(y), colour, radius, opacity)
+
+    def area(self, x: ArrayLike, y: ArrayLike, colour: str, opacity: float = 0.2) -> None:
+        self.inside.area(self.across(x), self.down(y), colour, opacity)
+
+    def level(self, y: float, colour: str = style.MUTED, kind: Line = "solid") -> None:
+        """Draw a horizontal line right across."""
+        self.line(self.x_limits, y, colour, width=1, kind=kind)
+
+    def upright(self, x: float, colour: str = style.CHOSEN, kind: Line = "dashed") -> None:
+        """Draw a vertical line from bottom to top."""
+        self.line(x, self.y_limits, colour, width=1.5, kind=kind)
+
+    def label(
+        self,
+        x: float,
+        y: float,
+        text: object,
+        colour: str = style.INK,
+        align: Align = "center",
+        shift: tuple[float, float] = (0, 0),
+        bold: bool = False,
+    ) -> None:
+        """Write at a point of the data, shifted right and down by so many pixels."""
+        across = self.left + float(self.across(x)) + shift[0]
+        down = self.top + float(self.down(y)) + shift[1]
+        self.text(across, down, text, colour, style.SMALL_SIZE, align, bold)
+
+    def cells(self, strength: ArrayLike, colour: str, opacity: float = 1) -> None:
+        """Cover the axes with a grid, each cell tinted by its strength from 0 to 1.
+
+        Row 0 lies at `y[0]`, so give `y=(n_rows, 0)` for an image or a confusion matrix.
+        For two colours, call it twice. Flat patches cost little; noise is slow past 100 × 100.
+        """
+        shades = np.rint(np.nan_to_num(np.asarray(strength, dtype=float)).clip(0, 1) * SHADES)
+        if self.y_limits[0] < self.y_limits[1]:
+            shades = shades[::-1]
+        n_rows, n_columns = shades.shape
+        # Edges on whole pixels leave no seams.
+        x = np.linspace(0, self.inside.width, n_columns + 1).round()
+        y = np.linspace(0, self.inside.height, n_rows + 1).round()
+        # Equal neighbours in a row are drawn as one thick line.
+        starts = np.flatnonzero(np.diff(shades, axis=1, prepend=-1))
+        rows, columns = np.divmod(starts, n_columns)
+        left, right = x[columns], x[columns + np.diff(starts, append=shades.size)]
+        run_shades, heights = shades[rows, columns], np.diff(y)[rows]
+        middle = y[rows] + heights / 2
+        ends = np.column_stack([left, middle, right, middle]).reshape(-1, 2, 2)
+        for shade, height in product(np.unique(run_shades[run_shades > 0]), np.unique(heights)):
+            if len(runs := ends[(run_shades == shade) & (heights == height)]):
+                tint = opacity * shade / SHADES
+                self.inside.marks.append(Lines(runs, colour, height, tint, "block"))
+
+    def _draw_legend(self, legend: Mapping[str, str]) -> None:
+        x = 8.0
+        for label, colour in legend.items():
+            label = style.shorten(label, 2 * self.width / (len(legend) + 1), style.SMALL_SIZE)
+            self.box(x, 28, 10, 10, colour, corner=2)
+            self.text(x + 14, 33, label, style.MUTED, style.SMALL_SIZE)
+            x += 24 + style.text_width(label, style.SMALL_SIZE)
+
+    def _draw_x_axis(self, ticks: Ticks, label: str) -> None:
+        width, floor = self.inside.width, self.top + self.inside.height
+        positions = self.left + self.across(list(ticks))
+        Canvas.line(self, [self.left, self.left + width], floor, style.MUTED, 1, 0.6)
+        Canvas.segments(self, (positions, floor), (positions, floor + 3), style.MUTED, 1, 0.6)
+        for x, tick in zip(positions.tolist(), ticks.values(), strict=True):
+            room = width / len(ticks)
+            self.text(x, floor + 12, tick, style.MUTED, style.SMALL_SIZE, "center", fit=room)
+        if label:
+            middle = self.left + width / 2
+            self.text(middle, floor + 29, label, style.INK, style.SMALL_SIZE, "center", fit=width)
+
+    def _draw_y_axis(self, ticks: Ticks, label: str, grid: bool) -> None:
+        positions, height = self.down(list(ticks)), self.inside.height
+        if grid:
+            self.inside.segments((0, positions), (self.inside.width, positions), style.INK, 1, 0.1)
+        room = self.left - 6
+        for y, tick in zip((self.top + positions).tolist(), ticks.values(), strict=True):
+            self.text(room, y, tick, style.MUTED, style.SMALL_SIZE, "right", fit=room)
+        if label:
+            middle, size = self.top + height / 2, style.SMALL_SIZE
+            self.text(10, middle, label, size=size, align="center", upwards=True, fit=height + 30)
+
+
+def _is_whole(limits: Limits) -> bool:
+    return all(isinstance(limit, int) for limit in limits) and abs(limits[1] - limits[0]) > 1
+
+
+def _share(values: ArrayLike, limits: Limits, log: bool) -> np.ndarray:
+    """How far each value lies from the first limit to the second: 0 to 1."""
+    values = np.asarray(values, dtype=float)
+    low, high = limits
+    if log:
+        values, (low, high) = np.log(np.maximum(values, np.finfo(float).tiny)), np.log(limits)
+    return (values - low) / ((high - low) or 1)

@@ -1,0 +1,1 @@
+"""The widgets. `explorer.py` says how to add one."""

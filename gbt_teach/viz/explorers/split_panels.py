@@ -1,0 +1,199 @@
+"""The scan of one column, and the three panels that the split explorer draws of it."""
+
+from typing import Any
+
+import numpy as np
+
+from gbt_teach.candidates import split_candidates
+from gbt_teach.engine.splits import TIE
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Canvas
+from gbt_teach.viz.drawing.plot import Plot, round_ticks, span
+from gbt_teach.viz.explorers.explorer import sample_rows
+from gbt_teach.viz.explorers.rows import Rows, joined
+from gbt_teach.viz.figures.curves import dot_radius
+
+MOST_DOTS, MOST_CUTS, HEIGHT = 800, 400, 290
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Sums of squares run large, and a subtraction can be followed only if they are in full."""
+    return f"{value:,.0f}" if 1e7 <= value < 1e13 else style.number(value, digits)
+
+
+class Scan:
+    """Every cut of the column at `place`. A cut is a row of `cuts`, as a named tuple."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        place: int,
+        residuals: np.ndarray,
+        hessians: np.ndarray,
+        reg_lambda: float,
+        max_bins: int | None,
+    ) -> None:
+        self.name, self.x = rows.features.names[place], rows.numbers[:, place]
+        self.residuals, self.hessians, self.reg_lambda = residuals, hessians, reg_lambda
+        self.gaps, self.categories = np.isnan(self.x), []
+        if (categories := rows.features.categories[place]) is not None:
+            self.categories, max_bins = self._rank(categories), None
+        self.binned = max_bins is not None
+        cuts = split_candidates(self.x, residuals, hessians, reg_lambda, max_bins=max_bins)
+        self.cuts = cuts[np.isfinite(cuts["threshold"].to_numpy())]
+        if self.cuts.empty:
+            raise ValueError(f"{self.name!r} has no cut with these settings. Allow more bins.")
+        self.thresholds, self.gains = (self.cuts[c].to_numpy() for c in ("threshold", "gain"))
+        self.missing_left = self.cuts["missing_left"].to_numpy()
+        self.best = self._cut(
+            np.argmax(self.gains >= self.gains.max() - TIE * abs(self.gains.max()))
+        )
+        self.shown, sampled = sample_rows(len(self.x), MOST_DOTS)
+        self.note = joined(
+            f"The dots are {MOST_DOTS} of the {len(self.x):,} rows scanned." * bool(sampled),
+            "The threshold moves to the nearest edge of a bin." * self.binned,
+            "Categories are in order of leaf value." * bool(self.categories),
+        )
+
+    def _rank(self, categories: tuple[Any, ...]) -> list[str]:
+        """Replace each category's code by its place in the order of leaf value."""
+        present, codes = np.unique(self.x[~self.gaps], return_inverse=True)
+        r, h = (np.bincount(codes, each[~self.gaps]) for each in (self.residuals, self.hessians))
+        order = np.argsort(r / np.maximum(h, 1e-150), kind="stable")
+        self.x = self.x.copy()
+        self.x[~self.gaps] = np.argsort(order)[codes]
+        return [str(categories[int(code)]) for code in present[order]]
+
+    def _cut(self, position: Any) -> Any:
+        return next(self.cuts.iloc[[position]].itertuples(index=False))
+
+    def nearest(self, threshold: float, missing_left: bool) -> Any:
+        side = np.flatnonzero(self.missing_left == (missing_left and self.gaps.any()))
+        return self._cut(side[np.abs(self.thresholds[side] - threshold).argmin()])
+
+    def stops(self) -> dict[str, float]:
+        """The thresholds for a slider, by label: all, or an even spread and the best."""
+        every = np.unique(self.thresholds)
+        places = np.union1d(every[:: -(-len(every) // MOST_CUTS)], [every[-1], self.best.threshold])
+        if self.categories:
+            return {f"first {int(place) + 1}": place for place in places.tolist()}
+        for digits in (4, 6, 9, 17):
+            labelled = {f"{place:.{digits}g}": place for place in places.tolist()}
+            if len(labelled) == len(places):
+                break
+        return labelled
+
+    def question(self, cut: Any) -> str:
+        test = f"≤ {cut.threshold:.6g}"
+        if self.categories:
+            test = f"is {' or '.join(self.categories[: int(cut.threshold) + 1])}"
+        return f"“{style.shorten(self.name, 130)} {style.shorten(test, 150)}”"
+
+    def _plot(self, title: str, y: Any, y_label: str, legend: dict[str, str]) -> Plot:
+        """Axes along the column, with a strip at the right for the gaps."""
+        limits = span(self.x)
+        ticks: dict[float, str] | None = None
+        if self.categories:
+            limits = (-0.5, len(self.categories) - 0.5)
+            ticks = dict(list(enumerate(self.categories))[:: -(-len(self.categories) // 12)])
+        if self.gaps.any():
+            ticks = {**(ticks or round_ticks(limits, 5))}
+            low, high = limits
+            self.gap_x, limits = high + 0.12 * (high - low), (low, high + 0.2 * (high - low))
+            ticks[self.gap_x] = "gap"
+        y_ticks = None
+        if 1e6 <= y[1] < 1e10:
+            y_ticks = {tick: number(tick / 1e6) for tick in round_ticks(y, 7)}
+            y_label += ", in millions"
+        return Plot(
+            style.HALF,
+            HEIGHT,
+            title,
+            x=limits,
+            y=y,
+            x_label=self.name,
+            y_label=y_label,
+            x_ticks=ticks,
+            y_ticks=y_ticks,
+            legend=legend,
+        )
+
+    def rows_panel(self, cut: Any) -> Plot:
+        # With hessians below 1, a leaf value can lie beyond every residual.
+        limits = span(self.residuals, self.cuts["left_value"], self.cuts["right_value"])
+        legend = {"residual": style.RESIDUAL, "leaf value": style.TREE, "threshold": style.CHOSEN}
+        plot = self._plot("The two sides", limits, "residual", legend)
+        plot.level(0)
+        if self.binned:
+            edges = np.unique(self.thresholds)
+            plot.segments((edges, limits[0]), (edges, limits[1]), style.TRUTH, 1, 0.35)
+        shown, (low, high) = self.shown, span(self.x, margin=0.04)
+        x, residuals = self.x[shown], self.residuals[shown]
+        if self.categories:  # spread out, so that rows do not hide one another
+            x, low, high = x + np.linspace(-0.25, 0.25, len(x)), -0.4, len(self.categories) - 0.6
+        values = np.where(x <= cut.threshold, cut.left_value, cut.right_value)
+        if self.gaps.any():
+            value = cut.left_value if cut.missing_left else cut.right_value
+            x, values = np.nan_to_num(x, nan=self.gap_x), np.where(np.isnan(x), value, values)
+            half = 0.05 * (high - low)
+            plot.line([self.gap_x - half, self.gap_x + half], value, style.TREE, 3)
+        if len(x) <= 100:
+            plot.segments((x, residuals), (x, values), style.RESIDUAL, 1, 0.35)
+        plot.dots(x, residuals, style.RESIDUAL, dot_radius(len(x)), 0.7 if len(x) < 200 else 0.55)
+        plot.line([low, cut.threshold], cut.left_value, style.TREE, 3)
+        plot.line([cut.threshold, high], cut.right_value, style.TREE, 3)
+        plot.upright(cut.threshold)
+        return plot
+
+    def gain_panel(self, cut: Any, gamma: float | None) -> Plot:
+        sides = {"gain": False}
+        if self.gaps.any():
+            sides = {"gaps go right": False, "gaps go left": True}
+        legend = dict(zip(sides, (style.PREDICTION, style.HELD_OUT), strict=False))
+        limits = span(0, self.gains, gamma or 0, margin=0.13)
+        plot = self._plot(
+            "The gain of every cut", limits, "gain", legend | {"this cut": style.CHOSEN}
+        )
+        plot.level(0)
+        for label, missing_left in sides.items():
+            side = np.flatnonzero(self.missing_left == missing_left)
+            peak = side[self.gains[side].argmax()]
+            side = np.union1d(side[:: -(-len(side) // MOST_CUTS)], [peak, side[-1]])
+            plot.line(self.thresholds[side], self.gains[side], legend[label], 1.5)
+            if len(side) <= 64:
+                plot.dots(self.thresholds[side], self.gains[side], legend[label], 3)
+        if gamma is not None:
+            plot.level(gamma, style.RESIDUAL, "dashed")
+            plot.label(plot.x_limits[1], gamma, "γ", style.RESIDUAL, shift=(8, 0), bold=True)
+        plot.upright(cut.threshold)
+        plot.dots(cut.threshold, cut.gain, style.CHOSEN, 5.5)
+        plot.label(self.best.threshold, self.best.gain, "best", shift=(0, -13))
+        return plot
+
+    def sums_panel(self, cut: Any, newton: bool) -> Canvas:
+        """The cut's arithmetic: a line for each side and for all rows, and then the gain."""
+        left = (self.x <= cut.threshold) | (self.gaps & cut.missing_left)
+        groups = {"left": left, "right": ~left, "all": left | ~left}
+        headings = ["rows", "mean residual", "sum of squared errors about that mean"]
+        if newton:
+            headings = ["rows", "leaf value = −G / (H + λ)", "G² / (H + λ)"]
+        panel, across, worth = Canvas(style.WIDTH, 122), (120, 220, 500), {}
+        for x, heading in zip(across, headings, strict=True):
+            panel.text(x, 14, heading, style.MUTED)
+        panel.line([62, style.WIDTH - 16], 26, style.MUTED, 1, 0.5)
+        for line, (name, group) in enumerate(groups.items()):
+            r, h = self.residuals[group], self.hessians[group].sum()
+            # A sum that should be 0 is often 1e-15.
+            total = float(r.sum()) if abs(r.sum()) > 1e-12 * np.abs(r).sum() else 0.0
+            value = total / (h + self.reg_lambda)
+            below = f"({number(h)} + {number(self.reg_lambda)})" if newton else f"{len(r):,}"
+            worth[name] = number(total * value if newton else ((r - value) ** 2).sum(), 5)
+            working = f"{number(abs(total))}² / {below} = " if newton else ""
+            cells = f"{len(r):,}", f"{number(total)} / {below} = {number(value)}"
+            panel.text(62, 40 + 20 * line, name, bold=True)
+            for x, text in zip(across, (*cells, working + worth[name]), strict=True):
+                panel.text(x, 40 + 20 * line, text)
+        gain = "left + right − all" if newton else "all − left − right"
+        working = " ".join(worth.get(word, word) for word in gain.split())
+        panel.text(62, 108, f"gain = {gain} = {working} = {number(cut.gain, 5)}", bold=True)
+        return panel

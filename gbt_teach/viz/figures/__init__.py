@@ -1,0 +1,1 @@
+"""Still figures, so that a lesson needs no plotting code."""

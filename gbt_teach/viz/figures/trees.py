@@ -1,0 +1,189 @@
+"""A tree as boxes and branches, with one row's path lit. What does not fit is folded away."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbt_teach.tree import Tree
+from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.canvas import Canvas
+from gbt_teach.viz.drawing.picture import Picture
+
+LeafText = Callable[[int], tuple[str, str]]  # a leaf's node number to its two lines
+NARROWEST_LEAF, LOWEST_LEVEL, LINE = 62, 48, 15  # pixels
+MOST_LEVELS = 8
+
+
+def draw_tree(tree: Any, row: Any = None, title: str = "", show_missing: bool = False) -> Picture:
+    """Draw one tree: `model.trees_[0][0]`, `step.tree`, or a fitted single-tree model.
+
+    `row`, such as `X.loc["A"]`, lights that row's path. `show_missing` marks the side that missing
+    values take. Past 13 leaves or 7 questions in a row, the branches that gain least are folded.
+    Its `numbers` are `nodes` (those drawn), `folded` and `path`.
+    """
+    classes = getattr(tree, "classes_", None)
+    tree = getattr(tree, "tree_", tree)
+    if not isinstance(tree, Tree):
+        raise TypeError(
+            f"draw_tree draws one fitted tree, but got a {type(tree).__name__}. "
+            "A booster's first tree is model.trees_[0][0], and a forest's is model.trees_[0]."
+        )
+    lit = None if row is None else _leaf_of(tree, row)
+    width = min(max(130 * tree.n_leaves, 320), style.WIDTH)
+    panel = TreePanel(tree, width, 72 * min(tree.depth + 1, MOST_LEVELS) - 20, lit=lit)
+    panel.draw(lambda leaf: leaf_lines(tree, leaf, classes), show_missing)
+    note = ""
+    if panel.folded or panel.root:
+        note = f"Part of a tree of {tree.n_leaves:,} leaves. print(tree) lists them all."
+    numbers = {"nodes": sorted(panel.level), "folded": panel.folded, "path": panel.path}
+    return Picture([panel], title, note, numbers)
+
+
+def _leaf_of(tree: Tree, row: Any) -> int:
+    if isinstance(row, pd.Series):
+        row = row.to_frame().T
+    elif np.ndim(row) == 1:
+        row = [row]
+    if np.ndim(row) != 2 or len(row) != 1:
+        raise ValueError("row must hold the values of one row, such as X.iloc[0].")
+    return int(tree.apply(row)[0])
+
+
+def leaf_lines(tree: Tree, leaf: int, classes: Any = None) -> tuple[str, str]:
+    """A leaf's value over its count of rows. Class shares are given by the largest."""
+    value, rows = tree.value[leaf], count_of(tree.count[leaf], "row")
+    if np.size(value) == 1:
+        return style.number(value.item()), rows
+    top = int(np.argmax(value))
+    label = f"class {top}" if classes is None else str(classes[top])
+    return label, f"{value[top]:.0%} of {tree.count[leaf]:,}"
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def question_parts(tree: Tree, node: int) -> tuple[str, str]:
+    """A question as the column's name and the rest, with a long threshold rounded."""
+    name = tree.features.names[tree.feature[node]]
+    rest = tree.question(node).removeprefix(f"{name} ")
+    if rest.startswith("≤"):
+        threshold = float(tree.threshold[node])
+        is_short = f"{threshold:.7g}" == f"{threshold:.10g}"
+        rest = f"≤ {style.number(threshold, 7 if is_short else 4)}"
+    return name, f"{rest}?"
+
+
+def no_tree_panel(width: float, height: float, title: str, message: str) -> Canvas:
+    """Keep the place of a tree that has not been grown."""
+    panel = Canvas(width, height)
+    panel.heading(title)
+    panel.box(8, 28, width - 16, height - 32, style.TRUTH, 0.07, corner=8)
+    panel.text(width / 2, height / 2 + 12, message, style.MUTED, align="center")
+    return panel
+
+
+class TreePanel(Canvas):
+    """As much of a tree as fits, always with the end of the path to the node `lit`."""
+
+    def __init__(
+        self, tree: Tree, width: float, height: float, title: str = "", lit: int | None = None
+    ) -> None:
+        super().__init__(width, height)
+        self.tree, self.left, self.right = tree, tree.left, tree.right
+        self.path = [] if lit is None else tree.path(lit)
+        top = 44 if title else 26
+        most_ends = int(width // NARROWEST_LEAF)
+        most_depth = min(int((height - top - 20) // LOWEST_LEVEL), most_ends - 1, MOST_LEVELS - 1)
+        skipped = max(len(self.path) - 1 - most_depth, 0)
+        self.root = self.path[skipped] if skipped else 0
+        self._unfold(most_ends, most_depth)
+        self._place(top)
+        if title:
+            self.heading(title)
+        if skipped:
+            above = f"after {count_of(skipped, 'question')}"
+            self.text(width - 8, top - 14, above, style.MUTED, style.SMALL_SIZE, "right")
+
+    def _unfold(self, most_ends: int, most_depth: int) -> None:
+        """Open the lit path, and then the questions that gain most."""
+        self.level, self.ends = {self.root: 0}, [self.root]
+        while len(self.ends) < most_ends:
+            closed = [n for n in self.ends if self.left[n] >= 0 and self.level[n] < most_depth]
+            if not closed:
+                break
+            node = max(closed, key=lambda n: (n in self.path, self.tree.gain[n]))
+            place = self.ends.index(node)
+            self.ends[place : place + 1] = self._children(node)
+            self.level |= dict.fromkeys(self._children(node), self.level[node] + 1)
+        self.folded = [node for node in self.ends if self.left[node] >= 0]
+
+    def _place(self, top: float) -> None:
+        self.slot = (self.width - 8) / len(self.ends)
+        self.x = {node: 4 + self.slot * (place + 0.5) for place, node in enumerate(self.ends)}
+        for node in reversed(self.level):  # children were opened after their parents
+            if node not in self.x:
+                self.x[node] = sum(self.x[child] for child in self._children(node)) / 2
+        drop = min((self.height - top - 20) / max(*self.level.values(), 1), 90)
+        self.y = {node: top + drop * level for node, level in self.level.items()}
+
+    def _children(self, node: int) -> list[int]:
+        return [int(self.left[node]), int(self.right[node])]
+
+    def draw(self, leaf_text: LeafText | None = None, show_missing: bool = False) -> "TreePanel":
+        """Draw the tree. Leaves show their values, unless `leaf_text` has other words for them."""
+        questions = [node for node in self.level if node not in self.ends]
+        for node in questions:
+            self._draw_branches(node, show_missing)
+        for node in questions:
+            lines, room = question_parts(self.tree, node), self._room(node)
+            joined = " ".join(lines)
+            fits = style.text_width(joined, style.SMALL_SIZE) <= room - 10
+            self._draw_node(node, [joined] if fits else list(lines), room, style.TRUTH)
+        for node in self.ends:
+            if node in self.folded:
+                rows = count_of(self.tree.count[node], "row")
+                self._draw_node(node, ["…", rows], self.slot - 4, style.TRUTH)
+            else:
+                lines = leaf_text(node) if leaf_text else leaf_lines(self.tree, node)
+                self._draw_node(node, list(lines), self.slot - 4, style.TREE)
+        return self
+
+    def _room(self, node: int) -> float:
+        """The widest that a question can be without touching a neighbour or an edge."""
+        x = self.x[node]
+        limits = [2 * x, 2 * (self.width - x)]
+        for other, level in self.level.items():
+            if other != node and level == self.level[node]:
+                gap = abs(self.x[other] - x)
+                limits.append(2 * gap - self.slot if other in self.ends else gap)
+        return min(limits) - 4
+
+    def _draw_branches(self, node: int, show_missing: bool) -> None:
+        for child, yes in zip(self._children(node), (True, False), strict=True):
+            lit = child in self.path
+            x, y = (self.x[node], self.x[child]), (self.y[node], self.y[child])
+            self.line(x, y, style.CHOSEN if lit else style.TRUTH, width=3.5 if lit else 1)
+            answer = "yes" if yes else "no"
+            if show_missing and self.tree.missing_left[node] == yes:
+                answer += ", missing"
+            # Beside the branch, on its outer side.
+            clear = (-1 if yes else 1) * min(5 + 0.12 * abs(x[1] - x[0]), 22)
+            colour, middle = style.INK if lit else style.MUTED, (sum(x) / 2 + clear, sum(y) / 2 - 3)
+            self.text(*middle, answer, colour, 11, "right" if yes else "left", bold=lit)
+
+    def _draw_node(self, node: int, lines: list[str], room: float, colour: str) -> None:
+        is_leaf, lit = colour == style.TREE, node in self.path
+        needed = max(style.text_width(line, style.SMALL_SIZE) for line in lines)
+        width, height = min(max(needed + 14, 58), room), LINE * len(lines) + 5
+        outline = (self.x[node] - width / 2, self.y[node] - height / 2, width, height)
+        self.box(*outline, style.PAPER, corner=6)
+        self.box(*outline, colour, 0.14, style.CHOSEN if lit else colour, 2.5 if lit else 1, 6)
+        for place, line in enumerate(lines):
+            y = self.y[node] + LINE * (place - (len(lines) - 1) / 2)
+            main = is_leaf and place == 0
+            ink = style.MUTED if node in self.ends and not main else style.INK
+            size = style.size_to_fit(line, width - 6, style.TEXT_SIZE if main else style.SMALL_SIZE)
+            self.text(self.x[node], y, line, ink, size, "center", bold=main, fit=width)
