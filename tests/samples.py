@@ -1,6 +1,7 @@
 """Random tables for the engine's tests."""
 
 import numpy as np
+import pytest
 
 LOSSES = ["squared_error", "absolute_error", "huber", "quantile", "two classes", "four classes"]
 
@@ -35,3 +36,11 @@ class LogCosh:
 
     def gradient(self, y, score):
         return np.tanh(score - y)
+
+
+def import_xgboost():
+    """XGBoost, or skip. On a Mac without libomp, importing it raises a ValueError."""
+    try:
+        return pytest.importorskip("xgboost")
+    except ValueError as error:
+        pytest.skip(f"XGBoost cannot load: {error}", allow_module_level=True)

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from samples import booster, raw_scores, sample
+from samples import booster, import_xgboost, raw_scores, sample
 
 import gbt_teach
 
-xgboost = pytest.importorskip("xgboost")
+xgboost = import_xgboost()
 
 OBJECTIVES = {
     "squared_error": {"objective": "reg:squarederror"},

@@ -9,7 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import sample
 
-from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, grow
+from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets
+from gbt_teach.engine import grow
 from gbt_teach.engine.many_rows import MANY_ROWS, derivatives
 from gbt_teach.engine.threads import Pace
 from gbt_teach.losses import Huber, LogLoss, SquaredError
