@@ -5,12 +5,12 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - ipykernel>=6.29
-  - ipywidgets>=8.1
+  - ipykernel>=6.17.1
+  - ipywidgets>=7.7.1
   - joblib>=1.4
   - jupyterlab>=4.2
-  - llvmlite>=0.43
   - matplotlib-base>=3.9
+  - narwhals>=2.0
   - nbval>=0.11
   - numba>=0.60
   - numpy>=1.26
@@ -21,8 +21,12 @@ dependencies:
   - tqdm>=4.66
   - py-xgboost>=3.2,<3.3
   - libxgboost=*=cpu*
+  - dask-core>=2024.8
+  - distributed>=2024.8
   - hypothesis>=6.100
   - markdown-it-py>=3
+  - nbgrader>=0.9.5
+  - polars>=1.20
   - pytest>=8.2
   - pip
   - pip:
