@@ -22,11 +22,12 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 from PIL import Image
+from slides import slide_types
 
 ROOT = Path(__file__).resolve().parent.parent
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-CELL_METADATA = {"tags", "jupyter"}
+CELL_METADATA = ("tags", "jupyter", "site_record", "site_tasks")
 NOTEBOOK_METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -83,7 +84,7 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
 
 
 def clean(notebook: NotebookNode) -> None:
-    """Remove all that differs between runs or machines, or that needs a kernel to be shown."""
+    """Remove all that differs between runs or machines, or needs a kernel. Mark the slides."""
     notebook.metadata = nbformat.from_dict(NOTEBOOK_METADATA)
     notebook.nbformat_minor = 5  # the first version in which cells have ids
     notebook.cells = [cell for cell in notebook.cells if cell.source.strip()]
@@ -95,6 +96,8 @@ def clean(notebook: NotebookNode) -> None:
         cell.metadata = {key: cell.metadata[key] for key in CELL_METADATA if cell.metadata.get(key)}
         if cell.cell_type == "code":
             cell.outputs = clean_outputs(cell.outputs)
+    for cell, slide_type in zip(notebook.cells, slide_types(notebook.cells), strict=True):
+        cell.metadata["slideshow"] = {"slide_type": slide_type}
 
 
 def clean_outputs(outputs: list[NotebookNode]) -> list[NotebookNode]:

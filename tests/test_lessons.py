@@ -2,6 +2,7 @@
 
 import copy
 import re
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,11 +10,13 @@ import nbformat
 import pytest
 from markdown_it import MarkdownIt
 from refresh_lessons import LESSONS, WIDGET_VIEW, clean
+from slides import PREDICT
 
 REFRESH = "run `python scripts/refresh_lessons.py`"
 MACHINE_PATH = re.compile(
     r"site-packages|ipykernel_\d|\b[A-Z]:\\\w|(?<![\w./])/(home|Users|root|tmp|var|opt|usr)/"
 )
+FOLDED_ANSWER = "<details><summary>Check your prediction</summary>\n\n"
 CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 FORMULA = re.compile(r"\$\$.+?\$\$|(?<!\\)\$.+?(?<!\\)\$", re.DOTALL)
 # GitHub reads Markdown first and maths second, and refuses some commands outright.
@@ -135,6 +138,24 @@ def test_it_ends_with_links_to_the_previous_and_next_lesson(lesson):
     # The contents, which are in the first lesson, may be linked too.
     linked = [file for file in links(last_line) if file in neighbours or file != LESSONS[0].name]
     assert list(dict.fromkeys(linked)) == neighbours
+
+
+@each_lesson
+def test_each_predict_ends_its_cell_and_has_its_answer_folded(lesson):
+    texts = [cell.source for cell in cells(lesson, "markdown")]
+    for text, following in pairwise(texts):
+        _, predict, question = text.partition(PREDICT)
+        assert "\n\n" not in question
+        assert following.startswith(FOLDED_ANSWER) == bool(predict), question or following
+
+
+@each_lesson
+def test_its_folds_are_closed_and_their_markdown_shows(lesson):
+    fold = re.compile(
+        r"<details><summary>[^$\n]+</summary>\n\n.+?\n\n</details>(\n\n|$)", re.DOTALL
+    )
+    for cell in cells(lesson, "markdown"):
+        assert not re.search("</?details", fold.sub("", cell.source)), cell.source
 
 
 @each_lesson

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 import refresh_lessons
 from matplotlib.figure import Figure
-from nbformat.v4 import new_code_cell, new_notebook
+from nbconvert import SlidesExporter
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from PIL import Image
 
 pytest.importorskip("ruff", reason="refreshing needs the dev extra")
@@ -66,3 +67,22 @@ def test_a_shrunken_figure_keeps_even_its_rare_colours():
     before, after = (np.array(Image.open(f).convert("RGB"), int) for f in (file, io.BytesIO(small)))
     assert len(small) < len(file.getvalue())
     assert np.abs(after - before).max() <= 16
+
+
+def test_a_lesson_becomes_a_lecture():
+    cells_and_types = [
+        (new_markdown_cell("# Title"), "slide"),
+        (new_code_cell("import numpy as np"), "skip"),
+        (new_markdown_cell("## A section\n\n**Predict.** What is 70 + 21?"), "slide"),
+        (new_code_cell("70 + 21"), "fragment"),
+        (new_markdown_cell("A remark."), "-"),
+        (new_markdown_cell("A long remark. " * 80), "subslide"),
+        (new_markdown_cell("### Exercise"), "subslide"),
+        (new_markdown_cell("[01 · Next →](01_next.ipynb)"), "skip"),
+    ]
+    notebook = new_notebook(cells=[cell for cell, _ in cells_and_types])
+    refresh_lessons.clean(notebook)
+    found = [cell.metadata["slideshow"]["slide_type"] for cell in notebook.cells]
+    assert found == [slide_type for _, slide_type in cells_and_types]
+    page, _ = SlidesExporter().from_notebook_node(notebook)
+    assert page.count("<section>") == 2 + 4  # each section, and each slide within one
