@@ -1,16 +1,18 @@
 """Replay a fitted booster round by round. Every table, plot and explorer reads from here."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from gbt_teach import checks
 from gbt_teach.engine.predict import as_floats, read_only
 from gbt_teach.estimator import Estimator
 from gbt_teach.losses import Loss
 from gbt_teach.tree import Tree
-from gbt_teach.tree_sum import constant_score, look_up
+from gbt_teach.tree_sum import TreeSum, constant_score, look_up, sum_of_rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +42,27 @@ class Replayable(Estimator):
     start_: Any
     loss_: Loss
     learning_rate_: float
+    n_estimators_: int
     trees_: list[tuple[Tree, ...]]
     _round_losses: list[Loss]  # Huber's changes from round to round
+    _sum: TreeSum
+
+    def raw_score(self, X: Any) -> np.ndarray:
+        """The start plus every step, before it is turned into a probability or a count."""
+        numbers = self._encode(X)
+        score = constant_score(self.start_, len(numbers))
+        self._sum.add_to(score.reshape(len(score), -1), numbers)
+        return score
+
+    def after_rounds(self, n_rounds: int) -> Self:
+        """The model as it stood after so many rounds, or after all if it has fewer. No refit."""
+        self._check_fitted()
+        checks.whole_number(0).check("n_rounds", n_rounds)
+        earlier = copy(self)
+        if n_rounds < len(self.trees_):
+            earlier.trees_, earlier.n_estimators_ = self.trees_[:n_rounds], n_rounds
+            earlier._sum = sum_of_rounds(earlier.trees_, self.learning_rate_)
+        return earlier
 
     def _replay(self, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each round: every row's leaf, its value, and the score so far."""

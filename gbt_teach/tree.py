@@ -1,6 +1,7 @@
 """A fitted tree: a table of questions, and the walk that takes a row down to its leaf."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,20 +9,47 @@ import numpy as np
 from gbt_teach.engine.predict import find_leaves
 from gbt_teach.features import Features
 
+NEGATIVES = ("no", "n", "false", "0")
+
 
 def _node_field(name: str, doc: str) -> Any:
     return property(lambda tree: tree.nodes[name], doc=doc)
 
 
+@dataclass(frozen=True)
+class Question:
+    """What a node asks of one column, and the child that each answer leads to."""
+
+    name: str
+    threshold: float  # "yes" up to this; infinite if only missing values answer "no"
+    categories: tuple[Any, ...] | None  # those that answer "yes"; None for a column of numbers
+    yes: int
+    no: int
+    missing: int  # `yes` or `no`
+
+    def condition(self, answer: bool = True) -> str:
+        """What an answer says of the column, such as "≤ 2.5", "> 2.5" or "is not cat or dog"."""
+        if self.categories is not None:
+            return f"{'is' if answer else 'is not'} {' or '.join(map(str, self.categories))}"
+        if self.threshold == np.inf:
+            return "is not missing" if answer else "is missing"
+        digits = 6 if abs(self.threshold) < 1000 else 10
+        return f"{'≤' if answer else '>'} {self.threshold:.{digits}g}"
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.condition()}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
-    """One tree. Its arrays have an entry for each node; node 0 is the root, and "yes" goes left."""
+    """One tree. Its arrays have an entry for each node, and node 0 is the root."""
 
     nodes: np.ndarray
     value: np.ndarray  # what the node would predict, before any learning rate
     left_categories: np.ndarray  # [node, category]
     depth: int
     features: Features
+    hessian_sums: np.ndarray | None = None
 
     threshold = _node_field("threshold", "Values up to this go left.")
     missing_left = _node_field("missing_left", "Do missing values go left?")
@@ -31,6 +59,11 @@ class Tree:
     def __post_init__(self) -> None:
         for array in (self.nodes, self.value, self.left_categories):
             array.setflags(write=False)
+
+    @property
+    def cover(self) -> np.ndarray:
+        """Each node's sum of hessians, or its count of rows if the tree has no record of that."""
+        return self.count.astype(float) if self.hessian_sums is None else self.hessian_sums
 
     @property
     def is_leaf(self) -> np.ndarray:
@@ -76,32 +109,37 @@ class Tree:
             path.insert(0, int(np.flatnonzero((left == path[0]) | (right == path[0]))[0]))
         return path
 
+    def ask(self, node: int) -> Question:
+        """What a node asks. "Yes" goes left, unless that would mean asking "is it no?"."""
+        split = self.nodes[node]
+        yes, no = int(split["left"]), int(split["left"]) + 1
+        missing = yes if split["missing_left"] else no
+        chosen = known = self.features.categories[split["column"]]
+        if known is not None:
+            chosen = tuple(compress(known, self.left_categories[node]))
+            if len(known) == 2 and len(chosen) == 1 and str(chosen[0]).lower() in NEGATIVES:
+                chosen, yes, no = tuple(each for each in known if each not in chosen), no, yes
+        name = self.features.names[split["column"]]
+        return Question(name, float(split["threshold"]), chosen, yes, no, missing)
+
     def question(self, node: int) -> str:
         """What a node asks, in words."""
-        split = self.nodes[node]
-        name = self.features.names[split["column"]]
-        categories = self.features.categories[split["column"]]
-        if categories is not None:
-            chosen = np.flatnonzero(self.left_categories[node])
-            names = [str(categories[code]) for code in chosen if code < len(categories)]
-            return f"{name} is {' or '.join(names)}"
-        if split["threshold"] == np.inf:
-            return f"{name} is not missing"
-        digits = 6 if abs(split["threshold"]) < 1000 else 10
-        return f"{name} ≤ {split['threshold']:.{digits}g}"
+        return str(self.ask(node))
 
     def __str__(self) -> str:
-        lines, to_print, left = [], [(0, "", "")], self.left
+        # In ASCII, since Windows writes a redirected print in a code page that has no "≤".
+        lines, to_print, is_leaf = [], [(0, "", "")], self.is_leaf
         while to_print:
             node, lead, indent = to_print.pop()
-            if left[node] < 0:
+            if is_leaf[node]:
                 value = ", ".join(f"{v + 0.0:.5g}" for v in np.atleast_1d(self.value[node]))
                 rows = "1 row" if self.count[node] == 1 else f"{self.count[node]} rows"
                 lines.append(f"{lead}{value}  ({rows})")
             else:
-                lines.append(f"{lead}{self.question(node)}?")
-                to_print.append((left[node] + 1, indent + "└─ no:  ", indent + "        "))
-                to_print.append((left[node], indent + "├─ yes: ", indent + "│       "))
+                asked = self.ask(node)
+                lines.append(f"{lead}{asked}?".replace("≤", "<="))
+                to_print.append((asked.no, indent + "`- no:  ", indent + "        "))
+                to_print.append((asked.yes, indent + "|- yes: ", indent + "|       "))
         return "\n".join(lines)
 
     __repr__ = __str__

@@ -25,6 +25,14 @@ def span(*arrays: ArrayLike, margin: float = 0.06) -> Limits:
     return low - room, high + room
 
 
+def sample_rows(n_rows: int, limit: int) -> tuple[np.ndarray, str]:
+    """The positions of at most `limit` rows, the same each time, and a note if some were left."""
+    if n_rows <= limit:
+        return np.arange(n_rows), ""
+    rows = np.sort(np.random.default_rng(0).choice(n_rows, limit, replace=False))
+    return rows, f"Sampled {limit:,} of {n_rows:,} rows."
+
+
 def from_zero(*arrays: ArrayLike, margin: float = 0.06) -> Limits:
     """Limits that start at 0, unless a value lies below it, as a learner's own loss may."""
     low, high = span(0, *arrays, margin=margin)

@@ -26,7 +26,7 @@ from gbt_teach.viz.explorers.controls import (
 )
 from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import check_booster, first_rounds, unfitted
-from gbt_teach.viz.explorers.rows import Rows, joined, score_after
+from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.trees import count_of
 
 MOST_ROWS, MOST_CLASSES, MOST_ROUNDS, GRID = 450, 5, 300, 40
@@ -200,14 +200,15 @@ class Fit:
     def probabilities(self, X: Encoded, trees: int) -> np.ndarray:
         """With no tree, every model can only go by the share of each class."""
         if isinstance(self.model, GradientBoostingClassifier):
-            return probabilities(score_after(self.model, X, trees))
+            return self.model.after_rounds(trees).predict_proba(X)
         if trees == 0:
             return np.tile(self.shares, (len(X.numbers), 1))
-        average = deque(islice(self.model._staged_averages(X), trees), maxlen=1)[0]
+        p = deque(islice(self.model.staged_predict_proba(X), trees), maxlen=1)[0]
         if isinstance(self.model, RandomForestClassifier):
-            return average
-        # AdaBoost's own probabilities stay timid, so take each class's share of the vote.
-        return (average * (len(self.shares) - 1) + 1) / len(self.shares)
+            return p
+        # AdaBoost's probabilities stay timid, so undo their softmax to get shares of the vote.
+        n_classes, logs = len(self.shares), np.log(p)
+        return ((logs - logs.mean(axis=1, keepdims=True)) * (n_classes - 1) ** 2 + 1) / n_classes
 
     def sizes(self, trees: int) -> np.ndarray:
         """From 0 to 1: the booster's |gradient|, or AdaBoost's weight as a share of the largest."""

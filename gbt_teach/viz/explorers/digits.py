@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gbt_teach.boosting import GradientBoostingClassifier, probabilities
-from gbt_teach.tree_sum import constant_score
+from gbt_teach.boosting import GradientBoostingClassifier
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.picture import Picture
@@ -90,11 +89,11 @@ class Replay:
     """What the panels need of each round, worked out once. Few of the images are kept."""
 
     def __init__(self, model: Any, rows: Rows, opening: int) -> None:
-        truth, n_classes = model._encode_target(rows.y, len(rows.y)), len(model.classes_)
+        truth, n_classes = rows.truth(model), len(model.classes_)
         mistakes = np.flatnonzero(model.predict_proba(rows.X).argmax(axis=1) != truth)
         self.offered = np.unique([*range(len(truth))[:OFFERED], *mistakes[:OFFERED], opening])
         self.images, self.truths = rows.numbers[self.offered], truth[self.offered]
-        start = probabilities(constant_score(model.start_, len(truth)))
+        start = model.after_rounds(0).predict_proba(rows.X)
         history, self.confusions = [], []
         for p in chain([start], islice(model.staged_predict_proba(rows.X), MOST_ROUNDS)):
             history.append(p[self.offered])

@@ -44,7 +44,6 @@ from html import escape
 from typing import Any, Self
 
 import ipywidgets as widgets
-import numpy as np
 
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.picture import Picture
@@ -53,14 +52,6 @@ from gbt_teach.viz.explorers.player import Track, player
 
 cached = lru_cache(maxsize=16)
 _drawing = threading.RLock()
-
-
-def sample_rows(n_rows: int, limit: int) -> tuple[np.ndarray, str]:
-    """The positions of at most `limit` rows, the same each time, and a note if some were left."""
-    if n_rows <= limit:
-        return np.arange(n_rows), ""
-    rows = np.sort(np.random.default_rng(0).choice(n_rows, limit, replace=False))
-    return rows, f"Sampled {limit:,} of {n_rows:,} rows."
 
 
 class Explorer:

@@ -14,7 +14,7 @@ from gbt_teach.viz.drawing.picture import Picture
 from gbt_teach.viz.drawing.plot import Limits, Plot, round_ticks, span
 from gbt_teach.viz.explorers.controls import slider
 from gbt_teach.viz.explorers.explorer import Explorer, cached
-from gbt_teach.viz.explorers.rows import Rows, joined, score_after
+from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.curves import dot_radius
 
 MOST_ROWS, MOST_LOSSES, ROUNDS = 200, 4, 15
@@ -71,9 +71,9 @@ def loss(
         for name in named:
             level = alpha if name == "quantile" else GradientBoostingRegressor.alpha
             model = fit_with(name, outlier, level)
-            score, curve = np.split(score_after(model, places, trees), [len(x)])
+            score, curve = np.split(model.after_rounds(trees).raw_score(places), [len(x)])
             calm, calm_curve = np.split(
-                score_after(fit_without(name, 0.0, level), places, trees), [len(x)]
+                fit_without(name, 0.0, level).after_rounds(trees).raw_score(places), [len(x)]
             )
             panel = Canvas(style.WIDTH // max(len(named), 2), FIT_HEIGHT + 2 * CURVE_HEIGHT)
             plot = Plot(

@@ -39,6 +39,10 @@ def check_booster(model: Any, only: type | None = None) -> None:
     checks.check_parameters(model)
 
 
+def is_fitted(model: Any) -> bool:
+    return hasattr(model, "trees_")
+
+
 def unfitted(model: Any, rounds: int) -> Any:
     """A copy to fit for so many rounds. It gets no `eval_set`, so it cannot stop early."""
     return clone(model, n_estimators=rounds, early_stopping_rounds=None)
@@ -46,7 +50,7 @@ def unfitted(model: Any, rounds: int) -> Any:
 
 def fitted(model: Any, rows: Rows) -> tuple[Any, str]:
     """The model as it is now if it is fitted; otherwise a copy fitted to the rows, and a note."""
-    if model.__sklearn_is_fitted__():
+    if is_fitted(model):
         return copy(model), ""
     sample = rows.sample(MOST_ROWS_TO_FIT)
     model = unfitted(model, model.n_estimators).fit(sample.X, sample.y)

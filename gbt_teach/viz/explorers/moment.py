@@ -92,12 +92,13 @@ class Moment:
 
     @cached_property
     def _left_to_right(self) -> list[int]:
-        left, right, leaves, to_visit = self.tree.left, self.tree.right, [], [0]
+        is_leaf, leaves, to_visit = self.tree.is_leaf, [], [0]
         while to_visit:
-            if left[node := to_visit.pop()] < 0:
+            if is_leaf[node := to_visit.pop()]:
                 leaves.append(node)
             else:
-                to_visit += [right[node], left[node]]
+                asked = self.tree.ask(node)
+                to_visit += [asked.no, asked.yes]
         return leaves
 
     def numbers(self) -> dict[str, Any]:

@@ -1,15 +1,13 @@
 """The playground: training loss always falls, and held-out loss shows when to stop."""
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from gbt_teach import datasets
-from gbt_teach.boosting import GradientBoostingRegressor, probabilities
+from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.estimator import clone
 from gbt_teach.features import Encoded
-from gbt_teach.tree_sum import constant_score
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.picture import Picture
 from gbt_teach.viz.drawing.plot import Plot, from_zero, span
@@ -31,7 +29,7 @@ from gbt_teach.viz.explorers.models import (
     stop_note,
     unfitted,
 )
-from gbt_teach.viz.explorers.rows import Rows, joined, score_after
+from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.curves import dot_radius, mark_point
 from gbt_teach.viz.figures.trees import count_of
 
@@ -127,19 +125,10 @@ class Fit:
         self.training, self.held = training, held
         self.loss_name, scale = familiar_loss(model)
         self.training_loss, self.held_out_loss = (
-            scale * losses.mean(axis=1) for losses in np.hsplit(self._losses(), [len(training.y)])
+            scale * model.staged_loss(rows.X, rows.y) for rows in (training, held)
         )
         sizes = f"{len(training.y):,} training rows, {len(held.y):,} held out."
         self.note = joined(*dict.fromkeys([training.note, held.note]), sizes)
-
-    def _losses(self) -> np.ndarray:
-        """Each row's loss after 0, 1, 2, ... rounds. One replay of the trees serves both sets."""
-        model, both = self.model, (self.training, self.held)
-        X = Encoded(self.training.features, np.concatenate([rows.numbers for rows in both]))
-        y = np.concatenate([model._encode_target(rows.y, len(rows.y)) for rows in both])
-        staged = getattr(model, "staged_decision_function", model.staged_predict)
-        scores = chain([constant_score(model.start_, len(y))], staged(X))
-        return np.array([model.loss_.loss(y, score) for score in scores])
 
     def loss_panel(self, trees: int, best: int, most: int) -> Plot:
         plot = Plot(
@@ -168,7 +157,8 @@ class Fit:
         classifies = hasattr(self.model, "classes_")
         is_curve = self.training.features.categories == (None,) and not classifies
         predicted = [self.held] if is_curve else both
-        predictions = [self._predict(rows.X, trees, rows.y) for rows in predicted]
+        model = self.model.after_rounds(trees)
+        predictions = [_predict(model, rows) for rows in predicted]
         if classifies:
             xs = [np.linspace(0, 100, len(p)) for p in predictions]
             ys = [np.sort(p) for p in predictions]
@@ -193,14 +183,15 @@ class Fit:
         plot.dots(xs[0], ys[0], style.PREDICTION, radius + 0.5, 0.8)
         if is_curve:
             grid = np.linspace(*plot.x_limits, 400)
-            fit = self._predict(Encoded(self.training.features, grid[:, np.newaxis]), trees)
+            fit = model.predict(Encoded(self.training.features, grid[:, np.newaxis]))
             plot.line(grid, fit, style.INK, 1.5)
         elif not classifies:
             plot.line(plot.x_limits, plot.x_limits, style.TRUTH, 1)
         return plot, predictions[-1]
 
-    def _predict(self, X: Encoded, trees: int, y: Any = None) -> np.ndarray:
-        score = score_after(self.model, X, trees)
-        if not hasattr(self.model, "classes_"):
-            return score
-        return probabilities(score)[np.arange(len(y)), self.model._encode_target(y, len(y))]
+
+def _predict(model: Any, rows: Rows) -> np.ndarray:
+    """Each row's prediction; for classes, the probability of its true class."""
+    if not hasattr(model, "classes_"):
+        return model.predict(rows.X)
+    return model.predict_proba(rows.X)[np.arange(len(rows.y)), rows.truth(model)]

@@ -10,8 +10,7 @@ import pandas as pd
 from gbt_teach import checks
 from gbt_teach.estimator import Classifier
 from gbt_teach.features import Encoded, Features
-from gbt_teach.tree_sum import constant_score, sum_of_rounds
-from gbt_teach.viz.explorers.explorer import sample_rows
+from gbt_teach.viz.drawing.plot import sample_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +43,12 @@ class Rows:
     @property
     def X(self) -> Encoded:
         return Encoded(self.features, self.numbers)
+
+    def truth(self, model: Any) -> np.ndarray:
+        """y as a fitted model sees it: numbers, or positions among its classes."""
+        if hasattr(model, "classes_"):
+            return checks.known_class_codes(self.y, model.classes_, len(self.y))
+        return checks.numeric_target(self.y, len(self.y))
 
     def take(self, rows: np.ndarray, note: str = "") -> Self:
         """A copy of some rows, which later changes to the learner's table cannot reach."""
@@ -129,11 +134,3 @@ class Rows:
 
 def joined(*notes: str) -> str:
     return " ".join(filter(None, notes))
-
-
-def score_after(model: Any, X: Encoded, trees: int) -> np.ndarray:
-    """A booster's scores after so many rounds, or after all if it has fewer."""
-    score = constant_score(model.start_, len(X.numbers))
-    steps = sum_of_rounds(model.trees_[:trees], model.learning_rate_)
-    steps.add_to(score.reshape(len(score), -1), X.numbers)
-    return score

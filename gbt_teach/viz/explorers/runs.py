@@ -1,18 +1,17 @@
 """A booster's rounds on the learner's rows, at whichever settings the sliders ask for."""
 
 from copy import copy
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gbt_teach.replay import Round
-from gbt_teach.tree_sum import constant_score
 from gbt_teach.viz.explorers.explorer import cached
 from gbt_teach.viz.explorers.models import (
     check_booster,
     familiar_loss,
     first_rounds,
+    is_fitted,
     stop_note,
     unfitted,
 )
@@ -45,7 +44,7 @@ class Runs:
         place = rows.find(keep)
         self.rows = rows.sample(MOST_ROWS, None if keep is None else place)
         self.opening_row = self.rows.label(0) if keep is None else rows.label(place)
-        self.model, self._is_fitted = copy(model), model.__sklearn_is_fitted__()
+        self.model, self._is_fitted = copy(model), is_fitted(model)
         planned = max(model.n_estimators_, 1) if self._is_fitted else model.n_estimators
         self.n_rounds, self._cut = first_rounds(planned, most_rounds)
         self.run = cached(self._run)
@@ -62,13 +61,9 @@ class Runs:
             model = unfitted(model, self.n_rounds).set_params(**changes)
             model.fit(rows.X, rows.y)
             notes.append("A copy of your model, refitted to these rows." * self._is_fitted)
-        rounds = list(islice(model.trace(rows.X, rows.y), self.n_rounds))
+        model = model.after_rounds(self.n_rounds)
+        rounds = list(model.trace(rows.X, rows.y))
         notes.append(stop_note(len(rounds), self.n_rounds))
-        first = model.loss_.loss(self.truth(model), constant_score(model.start_, len(rows.y)))
         name, scale = familiar_loss(model)
-        losses = scale * np.array([first.mean(), *(step.loss for step in rounds)])
+        losses = scale * model.staged_loss(rows.X, rows.y)
         return Run(model, rounds, losses, name, joined(*notes))
-
-    def truth(self, model: Any) -> np.ndarray:
-        """y as the model sees it: numbers, or positions among its classes."""
-        return model._encode_target(self.rows.y, len(self.rows.y))

@@ -81,7 +81,8 @@ class Views:
     """The two panels that show the rows, along the one column if there is just one."""
 
     def __init__(self, runs: Runs, model: Any) -> None:
-        self.y, self.y_name, features = runs.truth(model), runs.rows.y_name, runs.rows.features
+        rows = runs.rows
+        self.y, self.y_name, features = rows.truth(model), rows.y_name, rows.features
         self.x, self.x_name = runs.rows.numbers[:, 0], features.names[0]
         self.is_curve = features.categories == (None,) and not np.isnan(self.x).any()
         self.radius = dot_radius(len(self.y))

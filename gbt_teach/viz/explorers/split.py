@@ -7,13 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from gbt_teach import checks
-from gbt_teach.tree_sum import constant_score
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.picture import Picture
 from gbt_teach.viz.drawing.plot import round_ticks
 from gbt_teach.viz.explorers.controls import Control, limit_of, menu, slider, slider_with
 from gbt_teach.viz.explorers.explorer import Explorer, cached
-from gbt_teach.viz.explorers.models import booster_for, check_booster, unfitted
+from gbt_teach.viz.explorers.models import booster_for, check_booster, is_fitted, unfitted
 from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.explorers.split_panels import Scan, number
 
@@ -166,17 +165,17 @@ def _columns_to_offer(rows: Rows, column: Any) -> tuple[list[str], str]:
 
 def _residuals(rows: Rows, X: Any, y: Any, model: Any, newton: bool) -> tuple[Any, Any]:
     """What the next tree would be fitted to, and the hessians that it would use."""
-    if model.__sklearn_is_fitted__():
-        score = model._scores(Rows.read(X, y, model).sample(MOST_ROWS).X)
+    if is_fitted(model):
+        score = model.raw_score(Rows.read(X, y, model).sample(MOST_ROWS).X)
     else:
         model = unfitted(model, 1).fit(rows.X, rows.y)
-        score = constant_score(model.start_, len(rows.y))
+        score = model.after_rounds(0).raw_score(rows.X)
     if score.ndim > 1:
         raise ValueError(
             f"y has {score.shape[1]} classes, and each has a tree of its own. Choose one, "
             f"as in y == {model.classes_.tolist()[0]!r}."
         )
-    truth = model._encode_target(rows.y, len(score))
+    truth = rows.truth(model)
     loss = model.loss_.for_round(truth, score, None)
     if not newton:
         return -loss.gradient(truth, score), np.ones(len(score))

@@ -37,7 +37,7 @@ def stepper(
         model = booster_for(y, n_estimators=5, learning_rate=1.0, max_leaf_nodes=3, max_depth=None)
     runs = Runs(X, y, model, MOST_ROUNDS, keep=row)
     opening = runs.run(learning_rate=runs.model.learning_rate).model
-    truth, labels = runs.truth(opening), runs.rows.labels.tolist()
+    truth, labels = runs.rows.truth(opening), runs.rows.labels.tolist()
     row_name = str(runs.rows.labels.name or "row")
     classes = getattr(opening, "classes_", np.array([])).tolist()
 

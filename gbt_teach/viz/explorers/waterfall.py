@@ -10,10 +10,10 @@ from gbt_teach.features import Encoded
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Limits, Plot, span
+from gbt_teach.viz.drawing.plot import Limits, Plot, sample_rows, span
 from gbt_teach.viz.drawing.style import number
 from gbt_teach.viz.explorers.controls import menu, slider, trees_slider
-from gbt_teach.viz.explorers.explorer import Explorer, cached, sample_rows
+from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import booster_for, check_booster, fitted
 from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.trees import count_of

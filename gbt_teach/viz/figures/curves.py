@@ -10,8 +10,7 @@ from gbt_teach.features import to_floats
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Limits, Plot, Ticks, round_ticks, span
-from gbt_teach.viz.explorers.explorer import sample_rows
+from gbt_teach.viz.drawing.plot import Limits, Plot, Ticks, round_ticks, sample_rows, span
 
 FIGURE_WIDTH, FIGURE_HEIGHT = 680, 310
 MOST_DOTS = 3000

@@ -67,13 +67,11 @@ def count_of(count: int, noun: str) -> str:
 
 def question_parts(tree: Tree, node: int) -> tuple[str, str]:
     """A question as the column's name and the rest, with a long threshold rounded."""
-    name = tree.features.names[tree.feature[node]]
-    rest = tree.question(node).removeprefix(f"{name} ")
-    if rest.startswith("≤"):
-        threshold = float(tree.threshold[node])
-        is_short = f"{threshold:.7g}" == f"{threshold:.10g}"
-        rest = f"≤ {style.number(threshold, 7 if is_short else 4)}"
-    return name, f"{rest}?"
+    asked = tree.ask(node)
+    if asked.categories is not None or asked.threshold == np.inf:
+        return asked.name, f"{asked.condition()}?"
+    is_short = f"{asked.threshold:.7g}" == f"{asked.threshold:.10g}"
+    return asked.name, f"≤ {style.number(asked.threshold, 7 if is_short else 4)}?"
 
 
 def no_tree_panel(width: float, height: float, title: str, message: str) -> Canvas:
@@ -92,7 +90,7 @@ class TreePanel(Canvas):
         self, tree: Tree, width: float, height: float, title: str = "", lit: int | None = None
     ) -> None:
         super().__init__(width, height)
-        self.tree, self.left, self.right = tree, tree.left, tree.right
+        self.tree, self.left = tree, tree.left
         self.path = [] if lit is None else tree.path(lit)
         top = 44 if title else 26
         most_ends = int(width // NARROWEST_LEAF)
@@ -130,7 +128,8 @@ class TreePanel(Canvas):
         self.y = {node: top + drop * level for node, level in self.level.items()}
 
     def _children(self, node: int) -> list[int]:
-        return [int(self.left[node]), int(self.right[node])]
+        asked = self.tree.ask(node)
+        return [asked.yes, asked.no]
 
     def draw(self, leaf_text: LeafText | None = None, show_missing: bool = False) -> "TreePanel":
         """Draw the tree. Leaves show their values, unless `leaf_text` has other words for them."""
@@ -167,7 +166,7 @@ class TreePanel(Canvas):
             x, y = (self.x[node], self.x[child]), (self.y[node], self.y[child])
             self.line(x, y, style.CHOSEN if lit else style.TRUTH, width=3.5 if lit else 1)
             answer = "yes" if yes else "no"
-            if show_missing and self.tree.missing_left[node] == yes:
+            if show_missing and self.tree.ask(node).missing == child:
                 answer += ", missing"
             # Beside the branch, on its outer side.
             clear = (-1 if yes else 1) * min(5 + 0.12 * abs(x[1] - x[0]), 22)
