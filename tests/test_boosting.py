@@ -19,11 +19,11 @@ from gbt_teach.losses import Huber, LogLoss, SquaredError
 def test_a_tree_prints_as_its_questions():
     model = GradientBoostingRegressor(max_leaf_nodes=3).fit(*datasets.load_box_office())
     assert str(model.trees_[0][0]).splitlines() == [
-        "stars ≤ 2.5?",
-        "├─ yes: -14  (3 rows)",
-        "└─ no:  budget ≤ 45?",
-        "        ├─ yes: 0  (1 row)",
-        "        └─ no:  21  (2 rows)",
+        "stars <= 2.5?",
+        "|- yes: -14  (3 rows)",
+        "`- no:  budget <= 45?",
+        "        |- yes: 0  (1 row)",
+        "        `- no:  21  (2 rows)",
     ]
 
 

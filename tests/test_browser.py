@@ -1,4 +1,4 @@
-"""The explorers in a real browser: live in JupyterLab, and recorded in a plain page."""
+"""The explorers in a real browser, live in JupyterLab."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from gbt_teach import datasets, viz
+from gbt_teach import viz
 
 if os.environ.get("CI") != "true":  # in CI, a missing browser is a failure
     pytest.importorskip("playwright")
@@ -44,21 +44,3 @@ def test_a_learner_runs_the_first_lesson_and_works_its_stepper():
 
         assert picture.bounding_box()["height"] == size["height"]
         assert notebook.errors() == []
-
-
-def test_recorded_players_step_on_a_phone_with_no_kernel():
-    explorers = viz.stepper(*datasets.load_box_office()), viz.shrinkage(*datasets.make_curve())
-    with lab.browser_page(width=375) as page:
-        page.set_content("".join(explorer.to_html() for explorer in explorers))
-        stepper, shrinkage = page.locator(".gbt-player").all()
-        for _ in range(4):
-            stepper.get_by_role("button", name="Next").click()
-        expect(stepper).to_contain_text("252.7 → 7.667")
-        stepper.get_by_label("learning rate").fill("0")
-        expect(stepper).to_contain_text("add 0.1 × its leaf value")
-
-        expect(shrinkage).to_contain_text("After 5 trees")
-        shrinkage.get_by_role("button", name="Play").click()
-        expect(shrinkage).to_contain_text(explorers[1].set(trees=50).picture.title)
-        expect(shrinkage.get_by_role("button", name="Play")).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375

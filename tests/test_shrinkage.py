@@ -112,7 +112,3 @@ def test_bad_input_is_refused_by_name():
         viz.shrinkage(X, y)
     with pytest.raises(ValueError, match="trees cannot be 51. Choose from 0, 1, 2, …, 50"):
         viz.shrinkage(*datasets.make_curve(), trees=51)
-
-
-def test_the_player_is_of_modest_size():
-    assert len(viz.shrinkage(*datasets.make_curve()).to_html()) < 500_000

@@ -171,10 +171,6 @@ def test_bad_input_is_refused_by_name(change, error, message):
         viz.stepper(**{"X": X, "y": y} | change)
 
 
-def test_the_player_is_of_modest_size():
-    assert len(viz.stepper(*datasets.load_weight(), model=Regressor()).to_html()) < 400_000
-
-
 def test_the_animation_has_a_frame_for_each_move(tmp_path):
     write_animation(file := tmp_path / "stepper.gif")
     with Image.open(file) as animation:

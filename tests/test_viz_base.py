@@ -1,8 +1,7 @@
-"""The parts under every explorer: numbers, marks, axes, pictures, controls, trees, the player."""
+"""The parts under every explorer: numbers, marks, axes, pictures, controls, trees."""
 
 import base64
 import io
-import json
 import re
 import subprocess
 import sys
@@ -24,9 +23,9 @@ from gbt_teach.baselines import DecisionTreeClassifier
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Box, Canvas, Dots, Lines
 from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import SHADES, Plot, round_ticks, span
+from gbt_teach.viz.drawing.plot import SHADES, Plot, round_ticks, sample_rows, span
 from gbt_teach.viz.explorers.controls import menu, slider
-from gbt_teach.viz.explorers.explorer import Explorer, sample_rows
+from gbt_teach.viz.explorers.explorer import Explorer
 
 
 def divider(words="quotient"):
@@ -38,7 +37,7 @@ def divider(words="quotient"):
         return Picture([panel], numbers={"quotient": top / bottom})
 
     controls = {"top": slider("top", range(4), 1), "bottom": menu("bottom", [0, 1, 2], 2)}
-    return Explorer("divider", draw, controls, play="top", recorded={"bottom": [1]})
+    return Explorer("divider", draw, controls, play="top")
 
 
 def one_tree(X, y, **limits):
@@ -218,16 +217,6 @@ def test_sampling_is_repeatable_and_owned_up_to():
     assert len(set(rows)) == 500
     assert np.array_equal(rows, sample_rows(20_000, 500)[0])
     assert sample_rows(500, 500)[1] == ""
-
-
-def test_the_player_stores_each_recorded_frame_and_leaves_the_explorer_as_it_was():
-    explorer = divider("</script><!--")
-    page = explorer.to_html()
-    lines, frames, _ = json.loads(re.search(r"pace\] = (.*);\n", page)[1])
-    shown = [re.search(r"-- ([\d.]+)<", "".join(lines[n] for n in frame))[1] for frame in frames]
-    assert [*map(float, shown)] == [top / bottom for top in range(4) for bottom in (1, 2)]
-    assert (page.count("</script>"), page.count("<!--")) == (1, 0)
-    assert explorer.numbers == {"quotient": 0.5}
 
 
 def test_draw_tree_shows_questions_values_and_the_path():

@@ -1,5 +1,6 @@
 """Explorers and still figures. `explorer.py` says how to add one."""
 
+from gbt_teach.viz.drawing import style
 from gbt_teach.viz.explorers.boundary import boundary
 from gbt_teach.viz.explorers.digits import digits
 from gbt_teach.viz.explorers.loss import loss
@@ -28,5 +29,6 @@ __all__ = [
     "split",
     "stepper",
     "strips",
+    "style",
     "waterfall",
 ]

@@ -38,7 +38,7 @@ A still figure is a function that returns a `Picture`, which a notebook shows as
 
 import threading
 import warnings
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from html import escape
 from typing import Any, Self
@@ -48,8 +48,8 @@ import ipywidgets as widgets
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.picture import Picture
 from gbt_teach.viz.explorers.controls import Control, check_option
-from gbt_teach.viz.explorers.player import Track, player
 
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 cached = lru_cache(maxsize=16)
 _drawing = threading.RLock()
 
@@ -58,7 +58,6 @@ class Explorer:
     """Controls, and the picture that `draw` makes of their values, which it gets by name.
 
     `play` names a control that gets back, next and play buttons, a step every `pace` seconds.
-    `recorded` gives, by control, the options that `to_html` keeps; by default, all of `play`'s.
     """
 
     def __init__(
@@ -68,9 +67,8 @@ class Explorer:
         controls: Mapping[str, Control],
         play: str | None = None,
         pace: float = 0.2,
-        recorded: Mapping[str, Container[Any]] | None = None,
     ) -> None:
-        self.play, self.recorded = play, recorded or {}
+        self.play = play
         self.name, self.draw, self.controls, self.pace = name, draw, dict(controls), pace
         self.view = widgets.HTML(layout={"margin": "0", "width": "100%"})
         self.error = ""
@@ -114,23 +112,6 @@ class Explorer:
             self._redraw()
         return self
 
-    def to_html(self) -> str:
-        """A piece of HTML that steps through recorded frames, with no kernel and no other file."""
-        tracks = []
-        for name, control in self.controls.items():
-            if name == self.play or name in self.recorded:
-                options = [
-                    (label, value)
-                    for label, value in control.options
-                    if name not in self.recorded
-                    or value in self.recorded[name]
-                    or value == control.value
-                ]
-                tracks.append(Track(name, control.description, options, control.value))
-        tracks.sort(key=lambda track: track.name != self.play)
-        with _drawing:
-            return player(lambda moved: self.draw(**self.values | moved), tracks, self.pace)
-
     def __repr__(self) -> str:
         return f"<{self.name} explorer: run this cell to move its controls>"
 
@@ -139,7 +120,9 @@ class Explorer:
             # Only the saved PNG lacks these letters: the live picture has the browser's fonts.
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
             still, metadata = self.picture._repr_mimebundle_()
-        return {**self.widget._repr_mimebundle_(), **still, "text/plain": repr(self)}, metadata
+        # Jupyter's widget protocol, written out because ipywidgets 7 has no method that gives it.
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        return {**still, WIDGET_VIEW: view, "text/plain": repr(self)}, metadata
 
     def _redraw(self) -> None:
         self.picture = self.draw(**self.values)

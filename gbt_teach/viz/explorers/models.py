@@ -4,13 +4,10 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from pandas.api.types import infer_dtype
 
 from gbt_teach import checks
 from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from gbt_teach.estimator import clone
-from gbt_teach.features import NUMBER_KINDS
 from gbt_teach.losses import SquaredError
 from gbt_teach.viz.explorers.rows import Rows
 from gbt_teach.viz.figures.trees import count_of
@@ -19,10 +16,8 @@ MOST_ROWS_TO_FIT = 2000
 
 
 def booster_for(y: Any, **parameters: Any) -> Any:
-    """A classifier if y holds labels, or only 0 and 1; otherwise a regressor."""
-    values = np.ravel(np.asarray(y, dtype=object))
-    is_numbers = infer_dtype(values) in NUMBER_KINDS
-    classifies = not is_numbers or set(pd.unique(values).tolist()) == {0, 1}
+    """A classifier if y holds classes; otherwise a regressor."""
+    classifies = checks.holds_classes(y) and len(set(np.ravel(y))) > 1
     return (GradientBoostingClassifier if classifies else GradientBoostingRegressor)(**parameters)
 
 

@@ -24,7 +24,6 @@ from gbt_teach.viz.figures.trees import TreePanel, count_of, no_tree_panel
 
 MOST_ROUNDS = 300
 UPPER_HEIGHT, LOWER_HEIGHT = 260, 216
-RECORDED = {"trees": (0, 1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100), "rate": (0.1, 0.3, 1.0)}
 
 
 def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) -> Explorer:
@@ -74,7 +73,7 @@ def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) ->
         "rate": rate_slider(model.learning_rate, style.HALF),
         "depth": depth_slider(model.max_depth, style.HALF),
     }
-    return Explorer("shrinkage", draw, controls, play="trees", pace=0.35, recorded=RECORDED)
+    return Explorer("shrinkage", draw, controls, play="trees", pace=0.35)
 
 
 class Views:

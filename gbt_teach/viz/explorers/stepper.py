@@ -17,7 +17,7 @@ from gbt_teach.viz.explorers.moment import MOVES, START, TREE, Moment
 from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.explorers.runs import Runs
 
-MOST_ROUNDS, TABLE_ROWS, RECORDED_ROUNDS = 50, 8, 8
+MOST_ROUNDS, TABLE_ROWS = 50, 8
 
 
 def stepper(
@@ -77,8 +77,7 @@ def stepper(
     }
     if classes[2:]:
         controls["label"] = menu("class", classes, classes[0])
-    recorded = {"at": list(stops.values())[: 1 + len(MOVES) * RECORDED_ROUNDS], "rate": (0.1, 1.0)}
-    return Explorer("stepper", draw, controls, play="at", pace=1.6, recorded=recorded)
+    return Explorer("stepper", draw, controls, play="at", pace=1.6)
 
 
 def _title(moment: Moment) -> str:
