@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -9,11 +10,22 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbformat import v4
 
 from gbt_teach import cli
+from gbt_teach.cli import course, warm_up
 
 NAMES = ["00_start_here.ipynb", "01_boosting_by_hand.ipynb"]
+
+
+def write_lesson(path, code="print('ν')", printed="ν\n"):
+    output = v4.new_output("stream", text=printed)
+    cells = [v4.new_markdown_cell(path.name), v4.new_code_cell(code, outputs=[output])]
+    cells[1].execution_count = 1
+    path.unlink(missing_ok=True)
+    nbformat.write(v4.new_notebook(cells=cells), path)
 
 
 @pytest.fixture
@@ -22,9 +34,9 @@ def originals(tmp_path, monkeypatch):
     folder = tmp_path / "originals"
     folder.mkdir()
     for name in NAMES:
-        (folder / name).write_text(f"ν in {name}", encoding="utf-8")
+        write_lesson(folder / name)
         (folder / name).chmod(0o444)
-    monkeypatch.setattr(cli, "bundled_folder", lambda name: folder)
+    monkeypatch.setattr(course, "bundled_folder", lambda name: folder)
     monkeypatch.chdir(tmp_path)
     return folder
 
@@ -37,12 +49,17 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def test_start_makes_writable_copies(originals, tmp_path, capsys):
+def test_start_makes_writable_unrun_copies(originals, tmp_path, capsys):
     folder = tmp_path / "mes leçons" / "année 1"
     start(folder)
-    assert contents(folder) == contents(originals)
-    assert all(file.stat().st_mode & 0o200 for file in folder.iterdir())
     assert capsys.readouterr().out == f"Copied 2 of 2 lessons to {folder}\n"
+    for name in NAMES:
+        assert (folder / name).stat().st_mode & 0o200
+        copy = nbformat.read(folder / name, as_version=4)
+        nbformat.validate(copy)
+        text, code = copy.cells
+        assert (text.source, code.source) == (name, "print('ν')")
+        assert (code.outputs, code.execution_count) == ([], None)
 
 
 def test_start_keeps_work_names_it_and_restores_what_is_missing(originals, tmp_path, capsys):
@@ -52,22 +69,77 @@ def test_start_keeps_work_names_it_and_restores_what_is_missing(originals, tmp_p
     for name, content in work.items():
         (folder / name).write_bytes(content)
     start(folder)
-    assert contents(folder) == contents(originals) | work
+    assert contents(folder) == {NAMES[0]: course.fresh_copy(originals / NAMES[0])} | work
     report = capsys.readouterr().out
     assert f"Kept your own copy of:\n  {NAMES[1]}\n" in report
     assert NAMES[0] not in report
 
 
-def test_the_default_folder_is_found_again_from_inside(originals, tmp_path, monkeypatch):
+def test_a_lesson_is_called_newer_when_it_changed_and_not_when_the_copy_did(originals, capsys):
+    def called_newer():
+        start("mine")
+        return re.findall(r"(\S+)  \(there is a newer version", capsys.readouterr().out)
+
+    start("mine")
+    for name in NAMES:
+        copy = nbformat.read(Path("mine", name), as_version=4)
+        copy.cells[1].source = "my answer"
+        nbformat.write(copy, Path("mine", name))
+    write_lesson(originals / NAMES[0], printed="only the output is new")
+    assert called_newer() == []
+    write_lesson(originals / NAMES[1], code="print('mended')")
+    assert called_newer() == [NAMES[1]]
+    write_lesson(Path("mine", NAMES[0]), code="print('as 0.1.1 copied it, with no stamp')")
+    assert called_newer() == NAMES
+
+
+@pytest.mark.parametrize("named", [[], ["my trees"]])
+def test_a_course_folder_is_found_again_from_inside(originals, tmp_path, monkeypatch, named):
+    start(*named)
+    folder = tmp_path.joinpath(*named or ["gbt-course"])
+    monkeypatch.chdir(folder)
+    (folder / NAMES[0]).unlink()
     start()
-    monkeypatch.chdir(tmp_path / "gbt-course")
+    assert sorted(contents(folder)) == NAMES
+
+
+def test_a_stray_lesson_does_not_hide_the_course_beside_it(originals, tmp_path):
     start()
-    assert contents(tmp_path / "gbt-course") == contents(originals)
+    write_lesson(tmp_path / NAMES[0])
+    assert course.course_folder() == tmp_path / "gbt-course"
+
+
+def test_the_test_command_compares_outputs_strictly(originals, capfd):
+    write_lesson(originals / NAMES[1], printed="not what it prints\n")
+    before = contents(originals)
+    with pytest.raises(SystemExit, match="^1$"):
+        cli.main(["test", "--", "--quiet"])
+    report = capfd.readouterr().out
+    assert "1 failed, 1 passed" in report and f"FAILED {NAMES[1]}" in report
+    assert contents(originals) == before
+    with pytest.raises(SystemExit, match="no lesson 7. Give a number from 00 to 01"):
+        cli.main(["test", "1", "7"])
+
+
+def test_the_warm_up_is_silent_and_ends_with_jupyterlab(monkeypatch, capfd):
+    children, popen = [], subprocess.Popen
+
+    def remember(*arguments, **options):
+        children.append(popen(*arguments, **options))
+        return children[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", remember)
+    with warm_up.compiling_in_background():
+        assert children[0].wait() == 0
+    with pytest.raises(KeyboardInterrupt), warm_up.compiling_in_background():
+        raise KeyboardInterrupt
+    assert children[1].wait() != 0
+    assert capfd.readouterr() == ("", "")
 
 
 def test_git_ignores_the_default_folder():
     ignored = (Path(__file__).parent.parent / ".gitignore").read_text(encoding="utf-8")
-    assert f"{cli.COURSE_FOLDER}/" in ignored.splitlines()
+    assert f"{course.COURSE_FOLDER}/" in ignored.splitlines()
 
 
 @pytest.mark.parametrize(
