@@ -98,12 +98,20 @@ def test_each_seed_has_its_own_numbers_every_time():
     assert pages(4) == pages(4)
 
 
+def test_only_the_key_bears_the_seed_unless_asked(tmp_path):
+    def bears_it(path):
+        return "8675309" in path.name + path.read_text(encoding="utf-8")
+
+    assert list(map(bears_it, write_worksheet(8675309, tmp_path))) == [False, True]
+    assert all(map(bears_it, write_worksheet(8675309, tmp_path, show_seed=True)))
+
+
 def test_a_file_that_differs_is_never_overwritten(tmp_path):
     sheet, key = write_worksheet(7, tmp_path / "new" / "classe 3ᵉ")
     assert write_worksheet(7, sheet.parent) == (sheet, key)
     sheet.unlink()
     key.write_bytes(b"my notes")
-    with pytest.raises(FileExistsError, match="worksheet-7-key.html already exists"):
+    with pytest.raises(FileExistsError, match=f"{key.name} already exists"):
         write_worksheet(7, sheet.parent)
     assert key.read_bytes() == b"my notes"
     assert not sheet.exists()

@@ -1,5 +1,6 @@
 """A pencil-and-paper worksheet with fresh numbers, and a key worked out by the real booster."""
 
+import hashlib
 import operator
 import random
 from collections.abc import Callable, Iterable
@@ -45,17 +46,22 @@ class Problem:
     learning_rate: float
 
 
-def write_worksheet(seed: int, folder: Path) -> tuple[Path, Path]:
+def write_worksheet(seed: int, folder: Path, *, show_seed: bool = False) -> tuple[Path, Path]:
     """Write the sheet and the key for this seed as HTML files in `folder`, and return both paths.
 
+    The seed makes the key, so only the key bears it, unless `show_seed`.
     A file that is already there is left alone; if it differs, nothing at all is written.
     """
     seed, folder = operator.index(seed), Path(folder)
     flats, students = regression_problem(seed), log_odds_problem(seed)
-    sheet, key = folder / f"worksheet-{seed}.html", folder / f"worksheet-{seed}-key.html"
+    # The label pairs a sheet with its key. It names the files too, since browsers print that name.
+    label = seed if show_seed else hashlib.sha256(str(seed).encode()).hexdigest()[:5].upper()
+    sheet, key = folder / f"worksheet-{label}.html", folder / f"worksheet-{label}-key.html"
     pages = {
-        sheet: _page(f"Worksheet {seed}", "Name: " + "_" * 30, flats, students, _blank),
-        key: _page(f"Worksheet {seed}", "<b>Answer key</b>", flats, students, _filled),
+        sheet: _page(f"Worksheet {label}", "Name: " + "_" * 30, flats, students, _blank),
+        key: _page(
+            f"Worksheet {label}", f"<b>Answer key</b>, seed {seed}", flats, students, _filled
+        ),
     }
     for path, page in pages.items():
         if path.exists() and path.read_bytes() != page:
