@@ -1,7 +1,8 @@
 """Checks on y, the row weights and the parameters. Each error names the cause and the fix."""
 
+import difflib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from gbt_teach.tables.suspect_columns import FEW_VALUES, numbers_complaint
 MAX_CLASSES = 100
 MAX_BINS = 255
 LARGEST_TARGET, LARGEST_WEIGHT = 1e120, 1e20
-REGRESSION_LOSSES = ("squared_error", "absolute_error", "huber", "quantile")
+REGRESSION_LOSSES = ("squared_error", "absolute_error", "huber", "quantile", "poisson")
 
 
 def one_value_a_row(values: Any, n_rows: int, name: str = "y") -> np.ndarray:
@@ -27,9 +28,9 @@ def one_value_a_row(values: Any, n_rows: int, name: str = "y") -> np.ndarray:
     if array.dtype.kind in "US":  # beside text, NumPy turns numbers and NaN into text as well
         array = np.asarray(values, dtype=object)
     if array.ndim == 0:
-        raise TypeError(
-            f"{name} must have one value for each row of X, but it is {values!r:.60}. "
-            "Pass a list, an array or a column such as table['name']."
+        raise ValueError(
+            f"{name} should be a 1d array, with one value for each row of X, but it is "
+            f"{values!r:.60}. Pass a list, an array or a column such as table['name']."
         )
     if array.shape[1:] not in ((), (1,)):
         raise ValueError(
@@ -226,9 +227,18 @@ RULES = {
 }
 
 
+def check_names(owner: str, names: Iterable[str], known: Collection[str], kind: str) -> None:
+    """Refuse a name that is not known, and suggest the nearest that is."""
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(str(name), known, n=1)
+            advice = f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(known)}."
+            raise ValueError(f"{owner} has no {kind} {name!r}. {advice}")
+
+
 def check_parameters(estimator: Any) -> None:
     """Refuse parameters that are out of range, or that would be ignored."""
-    parameters = estimator.get_params()
+    parameters = estimator.get_params(deep=False)
     for name, value in parameters.items():
         if name in RULES:
             RULES[name].check(name, value)
@@ -240,7 +250,11 @@ def check_parameters(estimator: Any) -> None:
             f"{type(estimator).__name__} has no loss called {loss!r}. "
             f"Choose from {', '.join(map(repr, losses))}."
         )
-    changed = estimator._changed_params()
+    changed = {
+        name: parameters[name]
+        for name in ("alpha", "reg_lambda", "gamma", "min_child_weight")
+        if name in parameters and parameters[name] != getattr(type(estimator), name)
+    }
     if "alpha" in changed and loss not in ("huber", "quantile"):
         raise ValueError(
             f"alpha={changed['alpha']} would be ignored with loss={loss!r}. "

@@ -1,15 +1,16 @@
-"""What every model shares: parameters, input checks and scores, in scikit-learn's manner.
+"""What every model shares, on top of scikit-learn's base classes: input checks and scores.
 
 A concrete model is a dataclass whose fields are its parameters. Its `fit` starts with `_prepare`
 and ends with `_remember`, so that a refit which fails or is interrupted leaves the old fit whole.
 """
 
-import copy
-import dataclasses
-import difflib
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+from sklearn import base
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags
 
 from gbt_teach import checks
 from gbt_teach.features import Features
@@ -27,40 +28,13 @@ class Training(NamedTuple):
     classes: np.ndarray | None
 
 
-@dataclasses.dataclass(repr=False, eq=False, kw_only=True)
-class Estimator:
+class Estimator(base.BaseEstimator):
     """The base of all models."""
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The parameters by name. `deep` is there for scikit-learn, and changes nothing."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def set_params(self, **parameters: Any) -> Self:
         """Change parameters. They are checked, and take effect, at the next `fit`."""
-        known = list(self.get_params())
-        for name in parameters:
-            if name not in known:
-                close = difflib.get_close_matches(name, known, n=1)
-                advice = f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(known)}."
-                raise ValueError(f"{type(self).__name__} has no parameter {name!r}. {advice}")
-        vars(self).update(parameters)
-        return self
-
-    def _changed_params(self) -> dict[str, Any]:
-        def is_default(value: Any, default: Any) -> bool:
-            if isinstance(value, int) != isinstance(default, int) and value == 1:
-                return False  # max_features=1 is one column, and 1.0 is all of them
-            return value is default or (np.isscalar(value) and bool(value == default))
-
-        return {
-            field.name: value
-            for field in dataclasses.fields(self)
-            if not is_default(value := getattr(self, field.name), field.default)
-        }
-
-    def __repr__(self) -> str:
-        changed = ", ".join(f"{name}={value!r}" for name, value in self._changed_params().items())
-        return f"{type(self).__name__}({changed})"
+        checks.check_names(type(self).__name__, parameters, self.get_params(), "parameter")
+        return super().set_params(**parameters)
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any = None) -> Training:
         """Check everything, and drop the rows of weight zero. The model is left as it was."""
@@ -96,7 +70,7 @@ class Estimator:
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
-            raise ValueError(
+            raise NotFittedError(
                 f"This {type(self).__name__} is not fitted yet. Call model.fit(X, y) first."
             )
 
@@ -112,21 +86,14 @@ class Estimator:
     def __sklearn_is_fitted__(self) -> bool:
         return "features_" in vars(self)
 
-    def __sklearn_tags__(self) -> Any:
-        # Only scikit-learn calls this, so the import cannot fail, and the package does not need it.
-        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
-
-        classifies = isinstance(self, Classifier)
-        return Tags(
-            estimator_type="classifier" if classifies else "regressor",
-            target_tags=TargetTags(required=True),
-            classifier_tags=ClassifierTags() if classifies else None,
-            regressor_tags=None if classifies else RegressorTags(),
-            input_tags=InputTags(allow_nan=True, categorical=True, string=True),
-        )
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        takes = tags.input_tags
+        takes.allow_nan = takes.categorical = takes.string = True
+        return tags
 
 
-class Regressor(Estimator):
+class Regressor(base.RegressorMixin, Estimator):
     """A model that predicts a number."""
 
     def predict(self, X: Any) -> np.ndarray:
@@ -138,10 +105,10 @@ class Regressor(Estimator):
         predicted = self.predict(X)
         n_rows = len(predicted)
         weight = checks.row_weights(sample_weight, n_rows)
-        return r_squared(checks.numeric_target(y, n_rows), predicted, weight)
+        return float(r2_score(checks.numeric_target(y, n_rows), predicted, sample_weight=weight))
 
 
-class Classifier(Estimator):
+class Classifier(base.ClassifierMixin, Estimator):
     """A model that predicts one of the labels in `classes_`."""
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -162,7 +129,9 @@ class Classifier(Estimator):
         # A rare class that training never met is just a miss; "1" in the place of 1 is a mistake.
         if isinstance(labels[0], str) != isinstance(predicted[0], str):
             self._encode_target(labels, len(labels))
-        return accuracy(labels, predicted, checks.row_weights(sample_weight, len(labels)))
+        # scikit-learn's accuracy_score sorts the labels first, which takes longer than predicting.
+        weight = checks.row_weights(sample_weight, len(labels))
+        return float(np.average(labels == predicted, weights=weight))
 
     def _learn_target(self, y: Any, n_rows: int) -> tuple[np.ndarray | None, np.ndarray]:
         return checks.class_target(y, n_rows)
@@ -171,28 +140,6 @@ class Classifier(Estimator):
         return checks.known_class_codes(y, self.classes_, n_rows)
 
 
-def r_squared(y: np.ndarray, predicted: np.ndarray, weight: np.ndarray | None = None) -> float:
-    """The share of the variance of y that the predictions explain."""
-    error = np.average((y - predicted) ** 2, weights=weight)
-    variance = np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
-    return float(1 - error / variance) if variance > 0 else float(error == 0)
-
-
-def accuracy(y: np.ndarray, predicted: np.ndarray, weight: np.ndarray | None = None) -> float:
-    """The share of labels that are predicted correctly."""
-    return float(np.average(y == predicted, weights=weight))
-
-
 def clone(model: Model, **changes: Any) -> Model:
-    """An unfitted model with the same parameters, apart from `changes`.
-
-    It also copies a scikit-learn estimator, which knows how to clone itself.
-    """
-    original: Any = model
-    if hasattr(original, "__sklearn_clone__"):
-        fresh = original.__sklearn_clone__()
-    else:
-        fresh = type(original)(**copy.deepcopy(original.get_params(deep=False)))
-    if changes:
-        fresh.set_params(**changes)
-    return fresh
+    """An unfitted model with the same parameters, apart from `changes`."""
+    return base.clone(model).set_params(**changes)

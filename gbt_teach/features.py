@@ -98,8 +98,8 @@ class Features:
             return table.iloc[:, [place[name] for name in self.names]]
         if table.shape[1] != len(self.names):
             raise ValueError(
-                f"X has {table.shape[1]} columns, but the model was fitted on {len(self.names)}: "
-                f"{_listed(self.names)}. Pass the same columns, in the same order."
+                f"X has {table.shape[1]} features, but model is expecting {len(self.names)} "
+                f"features as input. Pass the columns {_listed(self.names)}, in that order."
             )
         return table
 
@@ -147,14 +147,18 @@ class Encoded:
     features: Features
     numbers: np.ndarray
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.numbers.shape
+
 
 def as_table(X: Any) -> Table:
     """X as a DataFrame or a 2-D array, with at least one row and one column."""
     table = X if isinstance(X, pd.DataFrame) else _as_array(X)
     if 0 in table.shape:
         raise ValueError(
-            f"X is empty: it has {table.shape[0]} rows and {table.shape[1]} columns. "
-            "Check the step that selected or filtered it."
+            f"X is empty: it has {table.shape[0]} row(s) and {table.shape[1]} feature(s) (shape="
+            f"{table.shape}) while a minimum of 1 is required. Check the step that filtered it."
         )
     return table
 
@@ -171,8 +175,8 @@ def _as_array(X: Any) -> np.ndarray:
     array = X if type(X) is np.ndarray else _convert_to_array(X)
     if array.ndim == 1 and array.size:
         raise ValueError(
-            "X must be a table of rows and columns, but it has one dimension. For one column, use "
-            "np.reshape(X, (-1, 1)); for one row, np.reshape(X, (1, -1))."
+            "X must be a table of rows and columns, but it has one dimension. Reshape your data: "
+            "np.reshape(X, (-1, 1)) makes one column, and np.reshape(X, (1, -1)) one row."
         )
     if array.ndim > 2:
         raise ValueError(
@@ -183,7 +187,8 @@ def _as_array(X: Any) -> np.ndarray:
         return np.empty((0, 0))
     kind = array.dtype.kind
     if kind in "mMc":
-        raise TypeError(f"X holds values of type {array.dtype}. Convert them to real numbers.")
+        what = "Complex data" if kind == "c" else "Dates and durations"
+        raise ValueError(f"{what} not supported: X holds {array.dtype}. Convert to real numbers.")
     if kind not in "biuf":
         return array.astype(object, copy=False)
     # Compiled code reads neither half nor extended precision, nor a foreign byte order.

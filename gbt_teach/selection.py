@@ -1,23 +1,26 @@
 """Honest scores: fit on some rows, score on the others, and compare settings on the same folds."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 from gbt_teach import checks
-from gbt_teach.boosting import GradientBoosting, probabilities
-from gbt_teach.engine.threads import in_parallel, in_processes, processes_started
-from gbt_teach.estimator import Classifier, Estimator, accuracy, clone, r_squared
+from gbt_teach.engine.threads import in_parallel, n_threads
+from gbt_teach.estimator import Estimator, clone
 from gbt_teach.features import Encoded, Features, as_table
 from gbt_teach.progress import progress
-from gbt_teach.tree_sum import constant_score, sum_of_rounds
 
 Fold = tuple[np.ndarray, np.ndarray]  # the positions of the training rows and the held-out rows
 MAX_SETTINGS = 10_000
 SMALL_TABLE, MANY_TREES = 50_000, 20_000  # cells and trees, for processes to beat threads
+MOST_PROCESSES = 4  # each holds its own copy of NumPy, pandas, scikit-learn and numba
+_processes_started = threading.Event()  # joblib keeps them for some minutes
 
 
 def cross_validate(model: Any, X: Any, y: Any, cv: Any = 10, random_state: int = 0) -> pd.DataFrame:
@@ -111,23 +114,12 @@ def _score_settings(
     def score(job: tuple[list[int], int]) -> list[float]:
         family, (train, test) = job[0], folds[job[1]]
         fitted = clone(models[family[-1]]).fit(_rows(table, train), y[train])
-        if len(family) == 1:
-            return [fitted.score(_rows(table, test), y[test])]
-        counts = [models[member].n_estimators for member in family]
-        measure = accuracy if isinstance(fitted, Classifier) else r_squared
-        return [measure(y[test], each) for each in _stages(fitted, _rows(table, test), counts)]
+        held_out = _rows(table, test)
+        stages = [fitted.after_rounds(models[member].n_estimators) for member in family[:-1]]
+        return [stage.score(held_out, y[test]) for stage in [*stages, fitted]]
 
     jobs = list(itertools.product(_families(models, settings), range(len(folds))))
-    n_trees = (
-        sum(getattr(models[family[-1]], "n_estimators", 1) for family, _ in jobs) if ours else 0
-    )
-    # A learner's own loss stays in this process, where its prints and counters work.
-    portable = ours and all(isinstance(getattr(each, "loss", ""), str) for each in models)
-    enough_trees = MANY_TREES / 20 if processes_started.is_set() else MANY_TREES
-    if portable and table.numbers.size < SMALL_TABLE and n_trees >= enough_trees:
-        results = in_processes(score, jobs)
-    else:  # other libraries run threads of their own, and may not be safe to call from ours
-        results = in_parallel(score, jobs, worthwhile=ours)
+    results = _run(score, jobs, [models[family[-1]] for family, _ in jobs], table)
     results = progress(results, "Fitting", len(jobs))
     scores = np.empty((len(models), len(folds)))
     for (family, fold), result in zip(jobs, results, strict=True):
@@ -135,12 +127,33 @@ def _score_settings(
     return scores
 
 
+def _run(work: Callable[..., Any], jobs: list[Any], models: list[Any], table: Any) -> Iterator[Any]:
+    """Do the jobs, each of which fits one of the models, on whichever workers suit them."""
+    ours = isinstance(models[0], Estimator)
+    # A learner's own loss stays in this process, where its prints and counters work.
+    portable = ours and all(isinstance(getattr(each, "loss", ""), str) for each in models)
+    n_trees = sum(getattr(each, "n_estimators", 1) for each in models) if portable else 0
+    enough_trees = MANY_TREES / 20 if _processes_started.is_set() else MANY_TREES
+    if joblib.effective_n_jobs(None) > 1:  # the caller has chosen workers with parallel_config
+        n_jobs = None
+    elif portable and n_trees >= enough_trees and np.prod(table.shape) < SMALL_TABLE:
+        # Python's share of a small fit is so large that threads would queue for the interpreter.
+        n_jobs = min(n_threads(), MOST_PROCESSES)
+        _processes_started.set()
+        yield work(jobs[0])  # here first, so that any compiling or complaining is done once
+        jobs = jobs[1:]
+    else:  # other libraries run threads of their own, and may not be safe to call from ours
+        yield from in_parallel(work, jobs, worthwhile=ours)
+        return
+    yield from joblib.Parallel(n_jobs, return_as="generator")(map(joblib.delayed(work), jobs))
+
+
 def _families(models: list[Any], settings: list[dict[str, Any]]) -> list[list[int]]:
     """Group the settings that differ only in n_estimators, fewest trees first.
 
     The first 50 trees of 200 are the 50-tree model, so one fit can score a whole family.
     """
-    if not (isinstance(models[0], Estimator) and "n_estimators" in settings[0]):
+    if not (hasattr(models[0], "after_rounds") and "n_estimators" in settings[0]):
         return [[index] for index in range(len(models))]
     families: dict[tuple[int, ...], list[int]] = {}
     for index in sorted(range(len(models)), key=lambda index: models[index].n_estimators):
@@ -150,23 +163,8 @@ def _families(models: list[Any], settings: list[dict[str, Any]]) -> list[list[in
     return list(families.values())
 
 
-def _stages(model: Any, X: Encoded, counts: Sequence[int]) -> Iterator[np.ndarray]:
-    """The predictions after each of the rising `counts` of trees, or after all that there are."""
-    if not isinstance(model, GradientBoosting):
-        wanted = [min(count, len(model.trees_)) for count in counts]
-        for count, predicted in enumerate(model.staged_predict(X), start=1):
-            yield from [predicted] * wanted.count(count)
-        return
-    # Walking many trees in one call is several times quicker than staged_predict.
-    score = constant_score(model.start_, len(X.numbers))
-    for done, count in itertools.pairwise([0, *counts]):
-        steps = sum_of_rounds(model.trees_[done:count], model.learning_rate_)
-        steps.add_to(score.reshape(len(score), -1), X.numbers)
-        yield model._likeliest(probabilities(score)) if isinstance(model, Classifier) else score
-
-
 def _read_folds(cv: Any, model: Any, table: Any, y: np.ndarray, random_state: int) -> list[Fold]:
-    classifies = _is_classifier(model)
+    classifies = is_classifier(model)
     is_count = isinstance(cv, str) or not (isinstance(cv, Iterable) or hasattr(cv, "split"))
     if is_count:
         folds = make_folds(y, cv, classifies, random_state)
@@ -196,12 +194,6 @@ def _checked_fold(pair: Any, n_rows: int) -> Fold:
             "score would flatter the model. Put each row on one side only."
         )
     return train, test
-
-
-def _is_classifier(model: Any) -> bool:
-    if isinstance(model, Estimator) or not hasattr(model, "__sklearn_tags__"):
-        return hasattr(model, "predict_proba")
-    return bool(model.__sklearn_tags__().estimator_type == "classifier")
 
 
 def _rows(table: Any, positions: np.ndarray) -> Any:

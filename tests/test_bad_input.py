@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.exceptions import NotFittedError
 
 import gbt_teach
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor
@@ -30,7 +31,7 @@ def no_growing(monkeypatch):
     [
         ((X[:0], []), "X is empty"),
         (([], []), "X is empty"),
-        ((X[[]], Y), "0 columns"),
+        ((X[[]], Y), "0 feature"),
         ((X["size"], Y), "Double the brackets"),
         (([1, 2, 3, 4], Y), r"np.reshape\(X, \(-1, 1\)\)"),
         ((np.zeros((4, 2, 2)), Y), "Flatten each row"),
@@ -146,7 +147,7 @@ def test_parameters_that_do_not_go_together(model, message, no_growing):
 def test_using_a_model_before_fitting(model):
     for name in dir(model):
         if name.startswith(("predict", "staged_predict", "decision")):
-            with refused(r"not fitted yet. Call model.fit\(X, y\)"):
+            with pytest.raises(NotFittedError, match=r"not fitted yet. Call model.fit\(X, y\)"):
                 getattr(model(), name)(X)
 
 
@@ -157,7 +158,7 @@ def test_bad_rows_at_prediction(model):
     assert_array_equal(*(fitted.predict(X.assign(colour=c)) for c in ("green", None)))
     for rows, message in [
         (X[["size"]], "lacks 'colour'"),
-        (np.ones((2, 3)), "3 columns, but the model was fitted on 2"),
+        (np.ones((2, 3)), "3 features, but model is expecting 2"),
         (X.assign(size="big"), "'size' held numbers"),
         (X.assign(size="1,5"), "'size' holds numbers stored as text"),
         (X.assign(size=pd.Timestamp("2024")), "'size' held numbers"),

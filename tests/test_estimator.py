@@ -11,6 +11,7 @@ from sklearn import base, metrics
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import gbt_teach
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets
@@ -25,6 +26,25 @@ X, Y = datasets.load_heart()
 def model(request):
     model = getattr(gbt_teach, request.param)(max_depth=2)
     return model.set_params(n_estimators=20) if hasattr(model, "n_estimators") else model
+
+
+def exceptions_for(model):
+    reasons = {"check_supervised_y_2d": "A one-column y can mean one thing only, so none warns."}
+    if hasattr(model, "bootstrap"):
+        reasons["check_sample_weight_equivalence_on_dense_data"] = (
+            "Repeating rows changes the bootstrap's draws, as in scikit-learn's own forests."
+        )
+    if getattr(model, "loss", None) == "squared_error":
+        reasons["check_regressors_train"] = "It sets alpha, which this loss would ignore."
+    return reasons
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_scikit_learns_own_checks(model):
+    reasons = exceptions_for(model.set_params(max_depth=4))
+    results = check_estimator(model, expected_failed_checks=reasons)
+    assert {each["check_name"] for each in results if each["status"] == "xfail"} == set(reasons)
+    assert len(reasons) <= 2 and sum(each["status"] == "passed" for each in results) > 45
 
 
 def test_pickles_and_clones(model):
@@ -106,6 +126,6 @@ def test_a_class_with_no_weight_is_no_class():
 
 
 def test_importing_loads_no_heavy_library():
-    heavy = {"sklearn", "xgboost", "lightgbm", "matplotlib", "ipywidgets", "tqdm"}
+    heavy = {"xgboost", "lightgbm", "matplotlib", "ipywidgets", "tqdm"}
     code = f"import sys, gbt_teach; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,5 +1,6 @@
 """Cross-validation and grid search give what plain loops, and scikit-learn, would give."""
 
+import joblib
 import numba
 import numpy as np
 import pandas as pd
@@ -155,3 +156,18 @@ def test_a_long_search_in_other_processes_gives_the_same_scores(monkeypatch):
     monkeypatch.setattr("gbt_teach.selection.MANY_TREES", 0)
     monkeypatch.setattr("gbt_teach.selection.in_parallel", None)
     pd.testing.assert_frame_equal(grid_search(*search), here)
+
+
+def test_a_dask_cluster_takes_over_a_search():
+    distributed = pytest.importorskip("distributed")
+    search = (GradientBoostingClassifier(), {"n_estimators": [2, 5], "max_depth": [1, 2]})
+    here = grid_search(*search, *PENGUINS, 3)
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster,
+        distributed.Client(cluster),
+        distributed.get_task_stream() as tasks,
+        joblib.parallel_config(backend="dask"),
+    ):
+        assert_frame_equal(grid_search(*search, *PENGUINS, 3), here)
+    assert tasks.data
