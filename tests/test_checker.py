@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gbt_teach.exercises import check, hint, solution, yours_or_ours
+from gbt_teach.exercises import catalogue, check, hint, solution, yours_or_ours
 from gbt_teach.exercises.answers import same, show
-from gbt_teach.exercises.catalogue import Exercise, exercise, find
+from gbt_teach.exercises.catalogue import Exercise, find
 from gbt_teach.exercises.checker import mark
 
 
@@ -113,7 +113,7 @@ def test_the_fault_is_traced_to_an_earlier_exercise(body):
 
 def test_a_function_from_another_notebook_can_be_borrowed_as_advised():
     source = find("predict_booster").source()
-    advice = "from gbt_teach.exercises.lesson_03 import predict_tree"
+    advice = "from gbt_teach.scratch import predict_tree"
     assert advice in check(cell(source)).message
     assert check(cell(f"{advice}\n{source}")).passed
 
@@ -159,9 +159,31 @@ def test_hints_lead_to_the_solution():
 
 def test_two_lessons_cannot_share_a_name():
     find("residuals")
-    fields = dict.fromkeys(["example", "inputs", "hints", "reasoning", "mistakes"])
     with pytest.raises(ValueError, match="Lesson 01 already has"):
-        exercise(**fields)(residuals_with("...", __name__="lesson_99"))
+        cell(OWN.replace("sum_of_squares", "residuals"), __name__="gbt_teach.exercises.lesson_99")
+
+
+OWN = """
+from gbt_teach.exercises.catalogue import exercise
+
+@exercise(
+    example=lambda: (np.array([3.0, 4.0]),),
+    inputs=lambda rng, n: (rng.integers(-20, 20, n),),
+    hints=["Square first."],
+)
+def sum_of_squares(r):
+    return (r**2).sum()
+"""
+
+
+@pytest.mark.parametrize("module", ["__main__", "week_03"])
+def test_an_exercise_can_be_declared_outside_the_course(module, monkeypatch):
+    monkeypatch.setattr(catalogue, "_own", {})
+    cell(OWN, __name__=module)
+    assert check(cell("def sum_of_squares(r): return r @ r")).passed
+    assert not check(cell("def sum_of_squares(r): return r.sum() ** 2")).passed
+    assert "Square first." in repr(hint("sum_of_squares"))
+    assert "sum_of_squares" not in [each.name for each in catalogue.exercises()]
 
 
 class Cubic:

@@ -6,8 +6,8 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import takewhile
+from dataclasses import dataclass, field
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ Arguments = tuple[Any, ...]
 
 SIZES = (2, 3, 4, 5, 6, 8, 12, 20, 30)
 INPUTS_OF_EACH_SIZE = 3
+_LESSON = "gbt_teach.exercises.lesson_"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +30,11 @@ class Exercise:
     """Gives the arguments of the lesson's own example."""
     inputs: Callable[[np.random.Generator, int], Arguments]
     """`inputs(rng, n)` gives fresh arguments with about `n` rows."""
-    hints: Sequence[str]
+    hints: Sequence[str] = ()
     """Markdown, from a nudge to nearly the answer."""
-    reasoning: str
+    reasoning: str = ""
     """Markdown: why the solution is right."""
-    mistakes: Mapping[str, Function]
+    mistakes: Mapping[str, Function] = field(default_factory=dict)
     """Each message, with a wrong version that deserves it."""
     reference: Function | None = None
     """The right answer by the package's own code, if the package has such a piece."""
@@ -44,6 +45,8 @@ class Exercise:
     answer_is: str = ""
     """Tells the learner what `use` gives."""
     tolerance: float = 1e-6
+    module: str = "__main__"
+    """Where the exercise was declared, which need not be where its solution is."""
 
     @property
     def name(self) -> str:
@@ -51,8 +54,8 @@ class Exercise:
 
     @property
     def lesson(self) -> str:
-        """The lesson's two digits."""
-        return self.solution.__module__[-2:]
+        """The lesson's two digits, or "" for an exercise from outside the course."""
+        return self.module.removeprefix(_LESSON) if self.module.startswith(_LESSON) else ""
 
     @property
     def argument_names(self) -> list[str]:
@@ -98,45 +101,52 @@ class Exercise:
         return "\n".join(lines[top.lineno - 1 :])  # from below the decorator
 
 
-_declared: dict[str, Exercise] = {}
+_course: dict[str, Exercise] = {}
+_own: dict[str, Exercise] = {}
 
 
 def exercise(**fields: Any) -> Callable[[Function], Function]:
     """Declare the decorated solution as an exercise with these `Exercise` fields.
 
-    The solution stays a plain function, so later solutions and notebooks can import it.
+    This works in a cell or in a module of your own, where it takes the place of any exercise of
+    the same name. The solution stays a plain function.
     """
+    module = inspect.stack(0)[1].frame.f_globals.get("__name__", "__main__")
 
     def declare(solution: Function) -> Function:
-        new = Exercise(solution=solution, **fields)
-        old = _declared.get(new.name, new)
-        if old.lesson != new.lesson:
+        new = Exercise(solution=solution, module=module, **fields)
+        if new.lesson and (old := _course.get(new.name, new)).lesson != new.lesson:
             raise ValueError(f"Lesson {old.lesson} already has an exercise called {new.name}.")
-        _declared[new.name] = new
+        (_course if new.lesson else _own)[new.name] = new
         return solution
 
     return declare
 
 
 def exercises() -> Iterator[Exercise]:
-    """Every exercise in course order. A lesson's file is imported only when it is reached."""
+    """The course's exercises in order. A lesson's file is imported only when it is reached."""
     package = importlib.import_module("gbt_teach.exercises")
     for name in sorted(module.name for module in pkgutil.iter_modules(package.__path__)):
         if name.startswith("lesson_"):
-            importlib.import_module(f"{package.__name__}.{name}")
-            yield from [each for each in _declared.values() if each.lesson == name[-2:]]
+            module = importlib.import_module(f"{package.__name__}.{name}").__name__
+            yield from [each for each in _course.values() if each.module == module]
+
+
+def own_exercises() -> list[Exercise]:
+    """The exercises that have been declared outside the course, in order."""
+    return list(_own.values())
 
 
 def before(later: Exercise) -> Iterator[Exercise]:
     """The exercises that this one may build on."""
-    return takewhile(lambda each: each.name != later.name, exercises())
+    return takewhile(lambda each: each.name != later.name, chain(exercises(), own_exercises()))
 
 
 def find(name: str) -> Exercise:
     """The exercise of this name, or a ValueError that suggests the nearest."""
-    for each in exercises():
+    for each in chain(own_exercises(), exercises()):
         if each.name == name:
             return each
-    nearest = difflib.get_close_matches(name, _declared, n=1)
+    nearest = difflib.get_close_matches(name, [*_own, *_course], n=1)
     advice = f"Did you mean `{nearest[0]}`?" if nearest else "Keep the name that the lesson gives."
     raise ValueError(f"No exercise is called `{name}`. {advice}")

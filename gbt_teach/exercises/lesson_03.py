@@ -9,6 +9,7 @@ from gbt_teach import datasets
 from gbt_teach.baselines import DecisionTreeRegressor
 from gbt_teach.candidates import split_candidates
 from gbt_teach.exercises.catalogue import Arguments, exercise
+from gbt_teach.scratch import best_split, grow_tree, predict_tree, split_error
 from gbt_teach.tree import Tree
 
 
@@ -67,7 +68,7 @@ _UNWEIGHTED = (
 )
 
 
-@exercise(
+exercise(
     reference=_error_from_the_gain,
     example=lambda: (np.array([1, 2, 3]), np.array([0.1, 0, -0.1]), 1.5),
     inputs=_column_and_threshold,
@@ -100,12 +101,7 @@ _UNWEIGHTED = (
             lambda x, r, t: split_error(x, r, t - 1e-9)
         ),
     },
-)
-def split_error(x: np.ndarray, residuals: np.ndarray, threshold: float) -> float:
-    """Return the two sides' weighted MSE. Rows with `x <= threshold` go left."""
-    left, right = residuals[x <= threshold], residuals[x > threshold]
-    squared_error = np.sum((left - left.mean()) ** 2) + np.sum((right - right.mean()) ** 2)
-    return squared_error / len(residuals)
+)(split_error)
 
 
 def _best_cut(x: np.ndarray, residuals: np.ndarray) -> float | None:
@@ -148,7 +144,7 @@ def _cut_at_any_row(x: np.ndarray, residuals: np.ndarray) -> float:
     return _halfway(x[order])[int(place or 0)]
 
 
-@exercise(
+exercise(
     reference=_best_cut,
     judge=_judge_cut,
     example=_heights,
@@ -177,19 +173,7 @@ def _cut_at_any_row(x: np.ndarray, residuals: np.ndarray) -> float:
             lambda x, r: None if (t := best_split(x, r)) is None else split_error(x, r, t)
         ),
     },
-)
-def best_split(x: np.ndarray, residuals: np.ndarray) -> float | None:
-    """Return the threshold with the lowest weighted MSE.
-
-    A threshold lies halfway between two neighbouring values of `x`.
-    If all of `x` is the same, return None.
-    """
-    values = np.unique(x)
-    if len(values) == 1:
-        return None
-    thresholds = (values[:-1] + values[1:]) / 2
-    errors = [split_error(x, residuals, threshold) for threshold in thresholds]
-    return thresholds[np.argmin(errors)]
+)(best_split)
 
 
 def _package_tree(X: np.ndarray, residuals: np.ndarray, depth: int) -> Any:
@@ -251,7 +235,7 @@ def _judge_tree(tree: Any, *arguments: Any) -> str | None:
     return _SIDES_SWAPPED if complaint and not _audit(_swapped(tree), *arguments) else complaint
 
 
-@exercise(
+exercise(
     reference=_package_tree,
     judge=_judge_tree,
     example=lambda: (*_weight_table(), 2),
@@ -275,31 +259,7 @@ def _judge_tree(tree: Any, *arguments: Any) -> str | None:
         _NOT_THE_BEST_COLUMN: lambda X, r, depth: grow_tree(X[:, :1], r, depth),
         _SIDES_SWAPPED: lambda X, r, depth: _swapped(grow_tree(X, r, depth)),
     },
-)
-def grow_tree(X: np.ndarray, residuals: np.ndarray, depth: int) -> Any:
-    """Return a tree that asks at most `depth` questions of any row.
-
-    A leaf is a number: the mean of its residuals. A question is a dict with the
-    keys "column" (a position in the 2-D array `X`), "threshold", and "left" and
-    "right" (both trees).
-    """
-    if depth == 0:
-        return residuals.mean()
-    options = []
-    for column in range(X.shape[1]):
-        threshold = best_split(X[:, column], residuals)
-        if threshold is not None:
-            options.append((split_error(X[:, column], residuals, threshold), column, threshold))
-    if not options:
-        return residuals.mean()
-    _, column, threshold = min(options)  # tuples compare by their first item: the error
-    left = X[:, column] <= threshold
-    return {
-        "column": column,
-        "threshold": threshold,
-        "left": grow_tree(X[left], residuals[left], depth - 1),
-        "right": grow_tree(X[~left], residuals[~left], depth - 1),
-    }
+)(grow_tree)
 
 
 def _weight_tree() -> Arguments:
@@ -318,7 +278,7 @@ def _tree_and_new_rows(rng: np.random.Generator, n: int) -> Arguments:
     return _package_tree(X, residuals, depth), X + rng.choice([0, 0.5], X.shape)
 
 
-@exercise(
+exercise(
     example=_weight_tree,
     inputs=_tree_and_new_rows,
     hints=[
@@ -344,13 +304,4 @@ def _tree_and_new_rows(rng: np.random.Generator, n: int) -> Arguments:
             lambda tree, X: np.repeat(predict_tree(tree, X[:1]), len(X))
         ),
     },
-)
-def predict_tree(tree: Any, X: np.ndarray) -> np.ndarray:
-    """Return an array with the leaf value that each row of `X` reaches."""
-    leaf_values = []
-    for row in X:
-        node = tree
-        while isinstance(node, dict):
-            node = node["left"] if row[node["column"]] <= node["threshold"] else node["right"]
-        leaf_values.append(node)
-    return np.array(leaf_values)
+)(predict_tree)

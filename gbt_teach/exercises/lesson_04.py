@@ -1,14 +1,14 @@
 """The loop, from scratch: a whole booster on the trees of lesson 03."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from gbt_teach import datasets
 from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.exercises.catalogue import Arguments, Function, exercise
-from gbt_teach.exercises.lesson_03 import as_dicts, grow_tree, predict_tree
+from gbt_teach.exercises.lesson_03 import as_dicts
+from gbt_teach.scratch import fit_booster, grow_tree, predict_booster, predict_tree
 
 
 def _package_booster(
@@ -62,7 +62,7 @@ _RATE_FORGOTTEN = (
 )
 
 
-@exercise(
+exercise(
     reference=lambda *arguments: _start_and_leaf_values(_package_booster, *arguments),
     use=_start_and_leaf_values,
     answer_is="the start, then the leaf value that each tree gives each row",
@@ -108,19 +108,7 @@ _RATE_FORGOTTEN = (
             _loop(start=lambda y: 0.0)
         ),
     },
-)
-def fit_booster(
-    X: np.ndarray, y: np.ndarray, n_trees: int, learning_rate: float, depth: int
-) -> tuple[float, list]:
-    """Return `(start, trees)`: a number, and a list of trees from `grow_tree`."""
-    start = np.mean(y)
-    prediction = np.full(len(y), start)
-    trees = []
-    for _ in range(n_trees):
-        tree = grow_tree(X, y - prediction, depth)
-        prediction = prediction + learning_rate * predict_tree(tree, X)
-        trees.append(tree)
-    return start, trees
+)(fit_booster)
 
 
 def _fitted(X: np.ndarray, y: np.ndarray, n_trees: int, rate: float, depth: int) -> Arguments:
@@ -131,7 +119,7 @@ def _outputs(trees: list, X: np.ndarray) -> np.ndarray:
     return np.array([predict_tree(tree, X) for tree in trees])
 
 
-@exercise(
+exercise(
     example=lambda: _fitted(*_box_office()),
     inputs=lambda rng, n: _fitted(*_training_set(rng, n)),
     hints=[
@@ -160,12 +148,4 @@ def _outputs(trees: list, X: np.ndarray) -> np.ndarray:
             lambda start, trees, X, rate: start + rate * _outputs(trees, X).mean(axis=0)
         ),
     },
-)
-def predict_booster(
-    start: float, trees: list[Any], X: np.ndarray, learning_rate: float
-) -> np.ndarray:
-    """Return the model's prediction for each row of `X`."""
-    prediction = np.full(len(X), start)
-    for tree in trees:
-        prediction = prediction + learning_rate * predict_tree(tree, X)
-    return prediction
+)(predict_booster)

@@ -5,6 +5,7 @@ import numpy as np
 from gbt_teach import datasets
 from gbt_teach.exercises.catalogue import Arguments, exercise
 from gbt_teach.losses import LogLoss, sigmoid
+from gbt_teach.scratch import leaf_log_odds, starting_log_odds, two_class_round
 
 
 def _passed() -> np.ndarray:
@@ -19,7 +20,7 @@ def _log_odds(p: np.ndarray) -> np.ndarray:
     return np.log(p / (1 - p))
 
 
-@exercise(
+exercise(
     reference=LogLoss().start,
     example=lambda: (_passed(),),
     inputs=lambda rng, n: (_both_classes(rng, n),),
@@ -44,11 +45,7 @@ def _log_odds(p: np.ndarray) -> np.ndarray:
             lambda y: starting_log_odds(y) / np.log(10)
         ),
     },
-)
-def starting_log_odds(y: np.ndarray) -> float:
-    """Return the start: the log-odds that a row is a 1."""
-    p = np.mean(y)
-    return np.log(p / (1 - p))
+)(starting_log_odds)
 
 
 _MEAN_LEAF = (
@@ -57,7 +54,7 @@ _MEAN_LEAF = (
 )
 
 
-@exercise(
+exercise(
     reference=lambda y, p: LogLoss().leaf_value(y, _log_odds(p)),
     example=lambda: (_passed()[:3], np.full(3, 2 / 3)),
     inputs=lambda rng, n: (rng.integers(2, size=n), rng.integers(1, 10, n) / 10),
@@ -90,10 +87,7 @@ _MEAN_LEAF = (
         "The leaf value has been through the sigmoid. Leave it in log-odds: the sigmoid comes "
         "once, on the total.": lambda y, p: sigmoid(leaf_log_odds(y, p)),
     },
-)
-def leaf_log_odds(y: np.ndarray, p: np.ndarray) -> float:
-    """Return the value, in log-odds, of a leaf that holds these rows."""
-    return np.sum(y - p) / np.sum(p * (1 - p))
+)(leaf_log_odds)
 
 
 @exercise(
@@ -148,7 +142,7 @@ def _package_round(y: np.ndarray, score: np.ndarray, leaves: np.ndarray, rate: f
     return score + rate * np.array(values)
 
 
-@exercise(
+exercise(
     reference=_package_round,
     example=lambda: (_passed(), np.full(6, np.log(2)), np.repeat([2, 1], 3), 0.4),
     inputs=_round_inputs,
@@ -183,14 +177,4 @@ def _package_round(y: np.ndarray, score: np.ndarray, leaves: np.ndarray, rate: f
             lambda y, score, leaves, rate: _package_round(y, score, 0 * leaves, rate)
         ),
     },
-)
-def two_class_round(
-    y: np.ndarray, score: np.ndarray, leaves: np.ndarray, learning_rate: float
-) -> np.ndarray:
-    """Return each row's score after a tree that puts it in the given leaf."""
-    p = sigmoid(score)
-    leaf_values = np.zeros(len(y))
-    for leaf in np.unique(leaves):
-        rows = leaves == leaf
-        leaf_values[rows] = leaf_log_odds(y[rows], p[rows])
-    return score + learning_rate * leaf_values
+)(two_class_round)

@@ -4,6 +4,7 @@ import numpy as np
 
 from gbt_teach import losses
 from gbt_teach.exercises.catalogue import Arguments, exercise
+from gbt_teach.scratch import cross_entropy, many_class_round, softmax
 
 
 def _scores(rng: np.random.Generator, n: int) -> np.ndarray:
@@ -26,7 +27,7 @@ def _shares(values: np.ndarray, axis: int | None) -> np.ndarray:
         return values / values.sum(axis=axis, keepdims=True)
 
 
-@exercise(
+exercise(
     reference=losses.softmax,
     example=lambda: (np.array([[2.0, 1.0, 0.0]]),),
     inputs=_some_huge,
@@ -63,11 +64,7 @@ def _shares(values: np.ndarray, axis: int | None) -> np.ndarray:
             lambda score: _shares(score, 1)
         ),
     },
-)
-def softmax(score: np.ndarray) -> np.ndarray:
-    """Turn each row of K scores into K probabilities."""
-    lifted = np.exp(score - score.max(axis=1, keepdims=True))
-    return lifted / lifted.sum(axis=1, keepdims=True)
+)(softmax)
 
 
 def _truths_and_probabilities(rng: np.random.Generator, n: int) -> Arguments:
@@ -79,7 +76,7 @@ def _of_truth(y: np.ndarray, p: np.ndarray) -> np.ndarray:
     return p[np.arange(len(y)), y]
 
 
-@exercise(
+exercise(
     reference=lambda y, p: losses.Softmax(p.shape[1]).loss(y, np.log(p)).mean(),
     example=lambda: (np.array([0, 2]), np.array([[0.5, 0.3, 0.2], [0.1, 0.1, 0.8]])),
     inputs=_truths_and_probabilities,
@@ -111,10 +108,7 @@ def _of_truth(y: np.ndarray, p: np.ndarray) -> np.ndarray:
             lambda y, p: -np.log(p[:, y]).mean()
         ),
     },
-)
-def cross_entropy(y: np.ndarray, p: np.ndarray) -> float:
-    """Return the mean of minus the log of the probability given to the true class."""
-    return -np.mean(np.log(p[np.arange(len(y)), y]))
+)(cross_entropy)
 
 
 def _round_inputs(rng: np.random.Generator, n: int) -> Arguments:
@@ -149,7 +143,7 @@ def _mean_leaves(y: np.ndarray, score: np.ndarray, leaves: np.ndarray, rate: flo
     return score + rate * np.array(means)
 
 
-@exercise(
+exercise(
     reference=lambda y, score, leaves, rate: score + _package_steps(y, score, leaves, rate),
     example=_six_fruit,
     inputs=_round_inputs,
@@ -184,17 +178,4 @@ def _mean_leaves(y: np.ndarray, score: np.ndarray, leaves: np.ndarray, rate: flo
             lambda *arguments: losses.softmax(many_class_round(*arguments))
         ),
     },
-)
-def many_class_round(
-    y: np.ndarray, score: np.ndarray, leaves: np.ndarray, learning_rate: float
-) -> np.ndarray:
-    """Return the scores after a round of K trees."""
-    K = score.shape[1]
-    p = softmax(score)
-    leaf_values = np.zeros(score.shape)
-    for k in range(K):
-        residual, curvature = (y == k) - p[:, k], p[:, k] * (1 - p[:, k])
-        for leaf in np.unique(leaves[:, k]):
-            rows = leaves[:, k] == leaf
-            leaf_values[rows, k] = residual[rows].sum() / curvature[rows].sum()
-    return score + learning_rate * (K - 1) / K * leaf_values
+)(many_class_round)

@@ -11,8 +11,9 @@ from gbt_teach.candidates import split_candidates
 from gbt_teach.engine.grower import Grower
 from gbt_teach.engine.splits import leaf_value
 from gbt_teach.exercises.catalogue import Arguments, Function, exercise
-from gbt_teach.exercises.lesson_03 import as_dicts, predict_tree
+from gbt_teach.exercises.lesson_03 import as_dicts
 from gbt_teach.features import Features
+from gbt_teach.scratch import fit_xgboost, grow_newton_tree, newton_gain, newton_leaf, predict_tree
 
 
 def _people() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -31,7 +32,7 @@ def _men() -> Arguments:
     return g[X[:, 2] == 1], h[X[:, 2] == 1], 1.0
 
 
-@exercise(
+exercise(
     reference=lambda g, h, reg_lambda: leaf_value(g.sum(), h.sum(), reg_lambda),
     example=_men,
     inputs=lambda rng, n: (*_derivatives(rng, n), float(rng.choice([0.5, 1, 2, 5]))),
@@ -58,10 +59,7 @@ def _men() -> Arguments:
             lambda g, h, penalty: newton_leaf(g, h, 0) + penalty
         ),
     },
-)
-def newton_leaf(g: np.ndarray, h: np.ndarray, reg_lambda: float) -> float:
-    """Return the value of a leaf whose rows have these gradients and hessians."""
-    return -g.sum() / (h.sum() + reg_lambda)
+)(newton_leaf)
 
 
 def _gain_by_scan(g: np.ndarray, h: np.ndarray, left: np.ndarray, reg_lambda: float) -> float:
@@ -82,7 +80,7 @@ def _parent_worth(g: np.ndarray, h: np.ndarray, reg_lambda: float) -> float:
     return g.sum() ** 2 / (h.sum() + reg_lambda)
 
 
-@exercise(
+exercise(
     reference=_gain_by_scan,
     example=_by_gender,
     inputs=_cut,
@@ -114,14 +112,7 @@ def _parent_worth(g: np.ndarray, h: np.ndarray, reg_lambda: float) -> float:
             for sign, rows in ((1, left), (1, ~left), (-1, slice(None)))
         ),
     },
-)
-def newton_gain(g: np.ndarray, h: np.ndarray, left: np.ndarray, reg_lambda: float) -> float:
-    """Return the gain from parting the rows where `left` is True from the others."""
-
-    def worth(g: np.ndarray, h: np.ndarray) -> float:
-        return g.sum() ** 2 / (h.sum() + reg_lambda)
-
-    return worth(g[left], h[left]) + worth(g[~left], h[~left]) - worth(g, h)
+)(newton_gain)
 
 
 def _package_tree(
@@ -179,7 +170,7 @@ def _stopped_early(X: np.ndarray, g: np.ndarray, h: np.ndarray, depth: int, *rul
     return stump
 
 
-@exercise(
+exercise(
     reference=lambda *arguments: _leaf_values(_package_tree, *arguments),
     use=_leaf_values,
     answer_is="the leaf value that the tree gives each row",
@@ -223,38 +214,7 @@ def _stopped_early(X: np.ndarray, g: np.ndarray, h: np.ndarray, depth: int, *rul
             lambda X, g, h, depth, *rules: grow_newton_tree(X, g, h, depth + 1, *rules)
         ),
     },
-)
-def grow_newton_tree(
-    X: np.ndarray,
-    g: np.ndarray,
-    h: np.ndarray,
-    depth: int,
-    reg_lambda: float,
-    gamma: float,
-    min_child_weight: float,
-) -> Any:
-    """Return a tree in the form of lesson 03, grown by XGBoost's rules."""
-    leaf = newton_leaf(g, h, reg_lambda)
-    if depth == 0:
-        return leaf
-    best_gain, best = 0.0, None
-    for column in range(X.shape[1]):
-        values = np.unique(X[:, column])
-        for threshold in (values[:-1] + values[1:]) / 2:
-            left = X[:, column] <= threshold
-            if min(h[left].sum(), h[~left].sum()) >= min_child_weight:
-                gain = newton_gain(g, h, left, reg_lambda)
-                if gain > best_gain:
-                    best_gain, best = gain, (column, threshold, left)
-    if best is None:
-        return leaf
-    column, threshold, left = best
-    rules = (depth - 1, reg_lambda, gamma, min_child_weight)
-    yes = grow_newton_tree(X[left], g[left], h[left], *rules)
-    no = grow_newton_tree(X[~left], g[~left], h[~left], *rules)
-    if best_gain < gamma and not isinstance(yes, dict) and not isinstance(no, dict):
-        return leaf
-    return {"column": column, "threshold": threshold, "left": yes, "right": no}
+)(grow_newton_tree)
 
 
 def _package_booster(
@@ -317,7 +277,7 @@ def _loop(
     return fit
 
 
-@exercise(
+exercise(
     reference=lambda *arguments: _start_and_leaf_values(_package_booster, *arguments),
     use=_start_and_leaf_values,
     answer_is="the start, then the leaf value that each tree gives each row",
@@ -348,17 +308,4 @@ def _loop(
             _loop(step=lambda rate, output: 0)
         ),
     },
-)
-def fit_xgboost(
-    X: np.ndarray, y: np.ndarray, n_trees: int, learning_rate: float, rules: dict
-) -> tuple[float, list]:
-    """Return `(start, trees)` for two classes, with trees from `grow_newton_tree`."""
-    start = np.log(y.mean() / (1 - y.mean()))
-    score = np.full(len(y), start)
-    trees = []
-    for _ in range(n_trees):
-        p = 1 / (1 + np.exp(-score))
-        tree = grow_newton_tree(X, p - y, p * (1 - p), **rules)
-        score = score + learning_rate * predict_tree(tree, X)
-        trees.append(tree)
-    return start, trees
+)(fit_xgboost)

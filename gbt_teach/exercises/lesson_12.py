@@ -6,6 +6,7 @@ import numpy as np
 
 from gbt_teach.candidates import split_candidates
 from gbt_teach.exercises.catalogue import Arguments, exercise
+from gbt_teach.scratch import gaps_go_left, order_categories, scan_bins, tally_bins
 
 
 def _eight_hours() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -29,7 +30,7 @@ def _last_row_only(codes: np.ndarray, g: np.ndarray, h: np.ndarray, n_bins: int)
     return sums
 
 
-@exercise(
+exercise(
     example=lambda: (np.arange(8) // 2, *_eight_hours()[1:], 4),
     inputs=_binned_rows,
     hints=[
@@ -53,23 +54,14 @@ def _last_row_only(codes: np.ndarray, g: np.ndarray, h: np.ndarray, n_bins: int)
             lambda codes, g, h, n_bins: tally_bins(codes, h, g, n_bins)
         ),
     },
-)
-def tally_bins(
-    codes: np.ndarray, g: np.ndarray, h: np.ndarray, n_bins: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return `(G, H)`: two arrays with the sums of `g` and of `h` in each bin."""
-    G, H = np.zeros(n_bins), np.zeros(n_bins)
-    for row, code in enumerate(codes):
-        G[code] += g[row]
-        H[code] += h[row]
-    return G, H
+)(tally_bins)
 
 
 def _one_against_the_rest(G: np.ndarray, H: np.ndarray) -> np.ndarray:
     return np.array([scan_bins(np.roll(G, -i), np.roll(H, -i))[0] for i in range(len(G) - 1)])
 
 
-@exercise(
+exercise(
     reference=lambda G, H: split_candidates(np.arange(len(G)), -G, H).gain,
     example=lambda: (np.array([150.0, 30, -100, -80]), np.full(4, 2.0)),
     inputs=lambda rng, n: _derivatives(rng, min(n, 8)),
@@ -93,12 +85,7 @@ def _one_against_the_rest(G: np.ndarray, H: np.ndarray) -> np.ndarray:
             lambda G, H: scan_bins(G, H).max()
         ),
     },
-)
-def scan_bins(G: np.ndarray, H: np.ndarray) -> np.ndarray:
-    """Return the gain of each cut between neighbouring bins, with λ = 0."""
-    G_left, H_left = np.cumsum(G)[:-1], np.cumsum(H)[:-1]
-    G_right, H_right = G.sum() - G_left, H.sum() - H_left
-    return G_left**2 / H_left + G_right**2 / H_right - G.sum() ** 2 / H.sum()
+)(scan_bins)
 
 
 def _side_by_scan(x: np.ndarray, g: np.ndarray, h: np.ndarray, threshold: float) -> bool:
@@ -118,7 +105,7 @@ def _column_with_gaps(rng: np.random.Generator, n: int) -> Arguments:
     return x, *_derivatives(rng, len(x)), rng.integers(n - 1) + 0.5
 
 
-@exercise(
+exercise(
     reference=_side_by_scan,
     example=_ten_hours,
     inputs=_column_with_gaps,
@@ -143,15 +130,7 @@ def _column_with_gaps(rng: np.random.Generator, n: int) -> Arguments:
             lambda x, g, h, threshold: np.sum(x <= threshold) > np.sum(x > threshold)
         ),
     },
-)
-def gaps_go_left(x: np.ndarray, g: np.ndarray, h: np.ndarray, threshold: float) -> bool:
-    """Return True if the cut gains more with the gaps on its left, with λ = 0."""
-
-    def worth(left: np.ndarray) -> float:
-        return sum(g[side].sum() ** 2 / h[side].sum() for side in (left, ~left))
-
-    below = x <= threshold  # False for a gap
-    return bool(worth(below | np.isnan(x)) > worth(below))
+)(gaps_go_left)
 
 
 def _labelled_rows(rng: np.random.Generator, n: int) -> Arguments:
@@ -165,7 +144,7 @@ def _sorted_by(key: Callable) -> Callable:
     )
 
 
-@exercise(
+exercise(
     example=lambda: (np.array(["sun", "rain", "sun", "fog"]), np.array([-5, 6, -3, 2]), np.ones(4)),
     inputs=_labelled_rows,
     hints=[
@@ -191,11 +170,4 @@ def _sorted_by(key: Callable) -> Callable:
             _sorted_by(lambda g, h: -g.sum() / h.sum())
         ),
     },
-)
-def order_categories(labels: np.ndarray, g: np.ndarray, h: np.ndarray) -> list:
-    """Return the different labels, from the lowest G / H to the highest."""
-
-    def ratio(name: str) -> float:
-        return g[labels == name].sum() / h[labels == name].sum()
-
-    return sorted(np.unique(labels), key=ratio)
+)(order_categories)
