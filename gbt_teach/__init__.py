@@ -1,6 +1,6 @@
 """Gradient boosted trees from scratch, written to be read."""
 
-from gbt_teach import datasets
+from gbt_teach import datasets, scratch
 from gbt_teach.baselines import (
     AdaBoostClassifier,
     DecisionTreeClassifier,
@@ -36,6 +36,7 @@ __all__ = [
     "partial_dependence",
     "permutation_importance",
     "read_table",
+    "scratch",
     "solution",
     "split_counts",
     "yours_or_ours",

@@ -84,14 +84,14 @@ def check_size(values: np.ndarray, name: str, limit: float) -> None:
 def holds_classes(y: Any) -> bool:
     """The best guess at whether y holds classes, and not amounts. Missing values are ignored.
 
-    Classes are text, the category type, only 0 and 1, or up to ten different whole numbers with
+    Classes are text, the category type, only 0 and 1, or two to ten different whole numbers with
     five rows each on average. A rating from 1 to 5 could be either, so let the user overrule this.
     """
     values = pd.Series(y if isinstance(y, pd.Series) else np.ravel(np.asarray(y, object))).dropna()
     if infer_dtype(values) not in NUMBER_KINDS:
         return True
     different = pd.unique(to_floats(values))
-    few = len(different) <= min(10, len(values) / 5) and (different == different.round()).all()
+    few = 2 <= len(different) <= min(10, len(values) / 5) and (different == different.round()).all()
     return bool(few) or set(different[:3]) == {0, 1}
 
 

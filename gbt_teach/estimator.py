@@ -4,18 +4,21 @@ A concrete model is a dataclass whose fields are its parameters. Its `fit` start
 and ends with `_remember`, so that a refit which fails or is interrupted leaves the old fit whole.
 """
 
+import copy
+import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from sklearn import base
-from sklearn.exceptions import NotFittedError
-from sklearn.metrics import r2_score
+from sklearn import base, metrics
+from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils import Tags
 
 from gbt_teach import checks
 from gbt_teach.features import Features
 
 Model = TypeVar("Model")
+Scorer = Callable[[Any, Any, np.ndarray], float]  # of the model, X and y; higher is better
 
 
 class Training(NamedTuple):
@@ -42,6 +45,9 @@ class Estimator(base.BaseEstimator):
         features = Features.learn(X)
         numbers = features.encode(X)
         weight = checks.row_weights(sample_weight, len(numbers))
+        if getattr(y, "shape", ())[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected. Pass np.ravel(y)."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
         if not weight.all():
             kept = weight > 0
             numbers, y, weight = (
@@ -89,7 +95,7 @@ class Estimator(base.BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         takes = tags.input_tags
-        takes.allow_nan = takes.categorical = takes.string = True
+        takes.allow_nan = takes.categorical = takes.string = takes.sparse = True
         return tags
 
 
@@ -105,7 +111,7 @@ class Regressor(base.RegressorMixin, Estimator):
         predicted = self.predict(X)
         n_rows = len(predicted)
         weight = checks.row_weights(sample_weight, n_rows)
-        return float(r2_score(checks.numeric_target(y, n_rows), predicted, sample_weight=weight))
+        return metrics.r2_score(checks.numeric_target(y, n_rows), predicted, sample_weight=weight)
 
 
 class Classifier(base.ClassifierMixin, Estimator):
@@ -138,6 +144,72 @@ class Classifier(base.ClassifierMixin, Estimator):
 
     def _encode_target(self, y: Any, n_rows: int) -> np.ndarray:
         return checks.known_class_codes(y, self.classes_, n_rows)
+
+
+class PlainModel(base.BaseEstimator):
+    """Presents a plain class, such as `scratch.Booster`, as a scikit-learn estimator."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("model"), name)  # there is no model yet while unpickling
+
+    def set_params(self, **parameters: Any) -> Self:
+        checks.check_names(type(self.model).__name__, parameters, vars(self.model), "parameter")
+        vars(self.model).update(parameters)
+        return self
+
+    def __sklearn_clone__(self) -> "PlainModel":
+        return PlainModel(copy.deepcopy(self.model))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # A booster has predict_proba whatever it predicts, so its loss has the last word.
+        loss = getattr(self, "loss", "log_loss")
+        classifies = hasattr(self, "predict_proba") and loss == "log_loss"
+        tags.estimator_type = "classifier" if classifies else "regressor"
+        return tags
+
+
+def as_estimator(model: Any) -> Any:
+    """Any object with `fit` and `score`, in a form that scikit-learn can clone and score."""
+    if isinstance(model, type) or not hasattr(model, "fit"):
+        raise TypeError(
+            "model must be an estimator such as GradientBoostingRegressor(), with its brackets, "
+            f"but it is {model!r:.80}."
+        )
+    return model if hasattr(model, "__sklearn_tags__") else PlainModel(model)
+
+
+def read_scoring(scoring: Any) -> Scorer:
+    """A function of (model, X, y), from one of scikit-learn's names. None is the model's score."""
+    if scoring is None:
+        return lambda model, X, y: model.score(X, y)
+    if isinstance(scoring, str):
+        checks.check_names("scikit-learn", [scoring], metrics.get_scorer_names(), "scoring called")
+    elif not callable(scoring) or getattr(metrics, getattr(scoring, "__name__", ""), 0) is scoring:
+        raise TypeError(
+            "scoring must be a name such as 'roc_auc', or a function of (model, X, y), but it is "
+            f"{scoring!r:.80}. sklearn.metrics.make_scorer makes one from a metric."
+        )
+    scorer = metrics.get_scorer(scoring)
+
+    def score(model: Any, X: Any, y: np.ndarray) -> float:
+        try:
+            value = float(scorer(model, X, y))
+        except ValueError as error:
+            if "pos_label" in str(error):
+                error.add_note(f"Say which class is the positive one: y = y == {max(y)!r}")
+            raise
+        if np.isnan(value):
+            raise ValueError(
+                f"scoring={scoring!r} has no value on {len(y):,} held-out rows, whose y has "
+                f"{len(set(y)):,} different value(s). Hold out more rows, or use fewer folds."
+            )
+        return value
+
+    return score
 
 
 def clone(model: Model, **changes: Any) -> Model:

@@ -1,10 +1,12 @@
 """From a table to numbers: what the columns are, and the checked array that the trees read."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
@@ -20,6 +22,7 @@ Table = np.ndarray | pd.DataFrame
 NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 # Taking a column out of a DataFrame costs as much as converting this many of its cells.
 _FEW_ROWS = 100
+MAX_SPARSE_CELLS = 100_000_000  # a sparse matrix is written out in full, at 8 bytes a cell
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,13 @@ class Features:
 
     `categories` has an entry for each column: its categories, or None if it holds numbers.
     `named` says whether the names came from a DataFrame; if not, they are "x0", "x1", ...
+    `empty` lists the columns that held no value at all, which may therefore hold anything later.
     """
 
     names: tuple[str, ...]
     categories: tuple[tuple[Any, ...] | None, ...]
     named: bool
+    empty: tuple[int, ...] = ()
 
     @classmethod
     def learn(cls, X: Any) -> "Features":
@@ -40,14 +45,16 @@ class Features:
         if isinstance(X, Encoded):
             return X.features
         table = as_table(X)
+        empty = _empty_columns(table)
         if isinstance(table, pd.DataFrame):
-            return cls(_unique_names(table), _learn_categories(table, ""), named=True)
+            first_step = "" if table is X else "\nRun this first, for pandas: X = X.to_pandas()"
+            return cls(_unique_names(table), _learn_categories(table, first_step), True, empty)
         names = tuple(f"x{column}" for column in range(table.shape[1]))
         if table.dtype != object:
-            return cls(names, (None,) * len(names), named=False)
+            return cls(names, (None,) * len(names), False, empty)
         first_step = "\nRun this first, to name the columns: X = pd.DataFrame(X).add_prefix('x')"
         frame = pd.DataFrame(table, columns=list(names))
-        return cls(names, _learn_categories(frame, first_step), named=False)
+        return cls(names, _learn_categories(frame, first_step), False, empty)
 
     def encode(self, X: Any) -> np.ndarray:
         """X as a 2-D array of numbers. A category becomes its position; missing or unseen is NaN.
@@ -83,6 +90,14 @@ class Features:
             if categories is not None
         }
 
+    @cached_property
+    def _spellings(self) -> dict[int, dict[Any, int]]:
+        """The same, under the key that all of a category's other spellings share."""
+        return {
+            column: {_spelling_key(category): position for category, position in positions.items()}
+            for column, positions in self._positions.items()
+        }
+
     def _matching_columns(self, table: Table) -> Table:
         """Match columns by name if both sides have names, and otherwise by position."""
         if self.named and isinstance(table, pd.DataFrame):
@@ -103,7 +118,9 @@ class Features:
             )
         return table
 
-    def _numbers(self, column: int, values: Any) -> np.ndarray:
+    def _numbers(self, column: int, values: Any) -> Any:
+        if column in self.empty:
+            return np.nan
         try:
             if values.dtype.kind not in "mMc":  # NumPy would turn these into floats unasked
                 return to_floats(values)
@@ -128,9 +145,14 @@ class Features:
         ]
 
     def _unseen(self, column: int, value: Any) -> float:
-        """A new category counts as missing, but 1 in the place of "male" or "1" is a mistake."""
+        """Try other spellings. A new category counts as missing, but 1 for "1" is a mistake."""
+        is_text, spellings = isinstance(value, str), self._spellings[column]
+        if is_text:
+            key = _spelling_key(value)
+            for spelling in (key, key.lower(), key.upper(), key.title()):
+                if spelling in spellings:
+                    return spellings[spelling]
         categories = list(self._positions[column])
-        is_text = isinstance(value, str)
         if pd.isna(value) or any(isinstance(known, str) == is_text for known in categories):
             return np.nan
         raise ValueError(
@@ -154,7 +176,13 @@ class Encoded:
 
 def as_table(X: Any) -> Table:
     """X as a DataFrame or a 2-D array, with at least one row and one column."""
-    table = X if isinstance(X, pd.DataFrame) else _as_array(X)
+    table: Table
+    if isinstance(X, pd.DataFrame):
+        table = X
+    elif type(X) is not np.ndarray and nw.dependencies.is_into_dataframe(X):
+        table = _as_pandas(nw.from_native(X, eager_only=True))
+    else:
+        table = _as_array(X)
     if 0 in table.shape:
         raise ValueError(
             f"X is empty: it has {table.shape[0]} row(s) and {table.shape[1]} feature(s) (shape="
@@ -169,6 +197,15 @@ def to_floats(values: Any) -> np.ndarray:
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):  # pd.NA has no float
         return np.where(pd.isna(values), np.nan, np.asarray(values, object)).astype(np.float64)
+
+
+def _as_pandas(frame: nw.DataFrame[Any]) -> pd.DataFrame:
+    """Another library's DataFrame, column by column, since polars' to_pandas needs pyarrow."""
+    columns = {}
+    for name, dtype in frame.schema.items():
+        values = frame[name].to_list() if dtype.is_nested() else frame[name].to_numpy()
+        columns[name] = pd.Categorical(values) if dtype in (nw.Categorical, nw.Enum) else values
+    return pd.DataFrame(columns, copy=False)
 
 
 def _as_array(X: Any) -> np.ndarray:
@@ -202,7 +239,12 @@ def _convert_to_array(X: Any) -> np.ndarray:
             "one column as a table, and table.iloc[[0]] keeps one row."
         )
     if hasattr(X, "toarray"):
-        raise TypeError("X is a sparse matrix. Pass X.toarray() instead.")
+        if (n_cells := np.prod(X.shape, dtype=float)) > MAX_SPARSE_CELLS:
+            raise ValueError(
+                f"X is a sparse matrix of {n_cells:,.0f} cells, and the limit is "
+                f"{MAX_SPARSE_CELLS:,}. Keep fewer columns, or pass text without one-hot encoding."
+            )
+        return X.toarray()
     if isinstance(X, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(X), np.nan, X.data)
     try:
@@ -237,6 +279,23 @@ def _columns(table: Table) -> Any:
     if len(table) <= _FEW_ROWS:
         return table.to_numpy(dtype=object).T
     return (values for _, values in table.items())
+
+
+def _empty_columns(table: Table) -> tuple[int, ...]:
+    cells: Any = getattr(table, "iloc", table)
+    suspects = np.flatnonzero(pd.isna(cells[0])).tolist()
+    return tuple(column for column in suspects if pd.isna(cells[:, column]).all())
+
+
+def _spelling_key(value: Any) -> Any:
+    """What "Oslo", "oslo" and "Oslo " share, however their accents are encoded.
+
+    A code of one or two letters keeps its case, which often means something: Aa and aa, mW and MW.
+    """
+    if not isinstance(value, str):
+        return value
+    text = unicodedata.normalize("NFC", " ".join(value.split()))
+    return text.casefold() if len(text) > 2 else text
 
 
 def _unique_names(frame: pd.DataFrame) -> tuple[str, ...]:
@@ -286,7 +345,11 @@ def _column_categories(label: Any, values: pd.Series) -> tuple[Any, ...] | None:
             infer_dtype([category]) in NUMBER_KINDS for category in categories
         ):
             return None  # True beside 2.5, or nothing but gaps
-        complaint = suspect_columns.text_complaint(label, categories, int((codes >= 0).sum()))
+        counts = np.bincount(codes + 1)[1:]
+        commonest_last = (categories[code] for code in np.argsort(-counts, kind="stable")[::-1])
+        kept = set({_spelling_key(each): each for each in commonest_last}.values())
+        categories = [each for each in categories if each in kept]
+        complaint = suspect_columns.text_complaint(label, categories, int(counts.sum()))
         categories.sort(key=str)
     if complaint := complaint or suspect_columns.size_complaint(label, len(categories)):
         raise ValueError(complaint)

@@ -15,6 +15,7 @@ from gbt_teach.checks import holds_classes
         (np.tile([1.0, 2, 3, np.nan], 5), True),
         (np.tile([[1], [2], [3]], (5, 1)), True),
         ([10, 20, 20, 30, 40, 60], False),
+        ([3] * 20, False),
         (np.tile([0.5, 1.5], 50), False),
         (np.tile(np.arange(11), 50), False),
     ],

@@ -29,14 +29,12 @@ def model(request):
 
 
 def exceptions_for(model):
-    reasons = {"check_supervised_y_2d": "A one-column y can mean one thing only, so none warns."}
     if hasattr(model, "bootstrap"):
-        reasons["check_sample_weight_equivalence_on_dense_data"] = (
-            "Repeating rows changes the bootstrap's draws, as in scikit-learn's own forests."
-        )
+        reason = "Repeating rows changes the bootstrap's draws, as in scikit-learn's own forests."
+        return {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}
     if getattr(model, "loss", None) == "squared_error":
-        reasons["check_regressors_train"] = "It sets alpha, which this loss would ignore."
-    return reasons
+        return {"check_regressors_train": "It sets alpha, which this loss would ignore."}
+    return {}
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
@@ -44,7 +42,7 @@ def test_scikit_learns_own_checks(model):
     reasons = exceptions_for(model.set_params(max_depth=4))
     results = check_estimator(model, expected_failed_checks=reasons)
     assert {each["check_name"] for each in results if each["status"] == "xfail"} == set(reasons)
-    assert len(reasons) <= 2 and sum(each["status"] == "passed" for each in results) > 45
+    assert sum(each["status"] == "passed" for each in results) > 45
 
 
 def test_pickles_and_clones(model):

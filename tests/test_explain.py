@@ -51,9 +51,40 @@ def test_permutation_importance_matches_theory(linear):
 
 def test_permutation_importance_agrees_with_scikit_learn(heart):
     theirs = inspection.permutation_importance(*heart, n_repeats=10, random_state=0)
-    ours = permutation_importance(*heart, n_repeats=10)
+    ours = permutation_importance(*heart, n_repeats=10, scoring="accuracy")
     assert ours.index.tolist() == heart[1].columns.tolist()
     assert_allclose(ours["importance"], theirs.importances_mean, atol=0.015)
+
+
+def test_the_default_for_classes_is_the_brier_score(heart):
+    named = permutation_importance(*heart, scoring="neg_brier_score")
+    assert_allclose(permutation_importance(*heart), named, atol=1e-12)
+
+
+def test_a_scoring_function_sees_the_real_rows(heart):
+    model, X, y = heart
+    X = X.astype({"Sex": "category", "Age": "Int64"})
+    before = X.copy()
+
+    def accuracy(model, rows, y):
+        assert rows.dtypes.equals(X.dtypes)
+        return model.score(rows, y)
+
+    by_function = permutation_importance(model, X, y, 1, scoring=accuracy)["importance"]
+    by_name = permutation_importance(model, X, y, 1, scoring="accuracy")["importance"]
+    assert by_function["Age"] == by_name["Age"] and by_function.idxmax() == by_name.idxmax()
+    assert X.equals(before)
+
+
+def test_a_rare_class_that_is_never_predicted_still_shows_its_column():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(6000, 3))
+    y = random.random(6000) < 0.18 * (X[:, 1] > 1)
+    model = GradientBoostingClassifier(n_estimators=20, min_samples_leaf=100)
+    model.fit(X[:3000], y[:3000])
+    assert not model.predict(X).any()
+    importance = permutation_importance(model, X[3000:], y[3000:])["importance"]
+    assert importance["x1"] > 10 * importance.drop("x1").abs().max()
 
 
 def test_partial_dependence_is_the_mean_prediction_with_the_column_set(linear, heart, penguins):
@@ -115,6 +146,7 @@ def test_each_of_several_classes_can_be_explained(penguins):
         ([1, 2], 2, "a is ≤ b > 1.5"),
         ([1, 2], np.nan, "a is ≤ b is missing"),
         (["p", "q"], "q", "a is ≤ b is not p"),
+        (["no", "yes"], "no", "a is ≤ b is not yes"),
         (["p", "q"], "r", "a is ≤ b is missing or new"),
     ],
 )
@@ -136,7 +168,7 @@ def test_split_counts(penguins):
     ("call", "message"),
     [
         (lambda model, X, y: partial_dependence(model, X, "age"), "no column 'age'.*'Age'"),
-        (lambda model, X, y: partial_dependence(model, X, "Sex", ["m"]), "no category 'm'"),
+        (lambda model, X, y: partial_dependence(model, X, "Sex", ["x"]), "no category 'x'"),
         (lambda model, X, y: partial_dependence(model, X, "Age", 50), "list of one or more"),
         (lambda model, X, y: permutation_importance(model, X, y, 0), "n_repeats"),
         (lambda model, X, y: permutation_importance(model, X, y[:5]), "918 rows but y has 5"),

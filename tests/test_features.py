@@ -2,14 +2,18 @@
 
 import datetime
 import pickle
+import unicodedata
 from decimal import Decimal
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 from gbt_teach.features import MAX_CATEGORIES, Features
 
@@ -80,6 +84,60 @@ def test_column_types_just_work(column, expected, beside_text, copies):
 
 def test_a_list_of_rows_may_mix_numbers_and_text():
     assert_array_equal(encoded([[1.6, "male"], [1.5, "female"]]), [[1.6, 1], [1.5, 0]])
+
+
+def test_polars_is_matched_by_name_and_read_like_pandas():
+    columns = {
+        "n": [1, None, 3],
+        "t": ["b", "a", None],
+        "b": [True, None, False],
+        "c": ["2", "1", "2"],
+    }
+    ours = pl.DataFrame(columns, schema_overrides={"c": pl.Categorical})
+    theirs = pd.DataFrame(columns).astype({"c": "category"})
+    features = Features.learn(ours)
+    assert features == Features.learn(theirs)
+    assert_array_equal(features.encode(ours[ours.columns[::-1]]), features.encode(theirs))
+    for column, cause in [([datetime.date(2024, 1, 1)], "dates"), ([[1, 2]], "lists")]:
+        assert cause in complaint_about(pl.DataFrame({"a": column}))
+
+
+def test_a_sparse_matrix_is_written_out_up_to_a_limit():
+    assert_array_equal(encoded(sparse.eye(3)), np.eye(3))
+    assert "the limit is 100,000,000" in complaint_about(sparse.eye(20_000))
+
+
+respellings = st.lists(
+    st.sampled_from([str.upper, str.lower, " {}\xa0".format, partial(unicodedata.normalize, "NFD")])
+)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["Oslo", "Århus", "São Paulo"]), respellings), min_size=1)
+)
+def test_other_spellings_are_the_same_category(rows):
+    clean = pd.DataFrame({"town": [town for town, _ in rows]})
+    untidy = pd.DataFrame({"town": [reduce(lambda t, f: f(t), how, town) for town, how in rows]})
+    assert_array_equal(Features.learn(clean).encode(untidy), encoded(clean))
+    assert_array_equal(*(pd.factorize(encoded(X)[:, 0])[0] for X in (untidy, clean)))
+
+
+def test_spellings_that_a_model_knows_apart_stay_apart():
+    stored = Features(("town",), (("Oslo", "oslo"),), named=True)
+    assert_array_equal(stored.encode([["Oslo"], ["oslo"]]), [[0], [1]])
+    genes = pd.DataFrame({"a": ["AA", "Aa", "aa", "Aa "], "b": pd.Categorical(["AAB", "aab"] * 2)})
+    assert_array_equal(encoded(genes), [[0, 0], [1, 1], [2, 0], [1, 1]])
+    assert_array_equal(Features.learn([["F"], ["M"]]).encode([["m "], ["x"]]), [[1], [nan]])
+
+
+def test_a_category_is_named_by_its_commonest_spelling():
+    assert Features.learn([["oslo "], ["Oslo"], ["Oslo"]]).categories == (("Oslo",),)
+
+
+@pytest.mark.parametrize("dtype", [float, object, "string", "category"])
+def test_a_column_that_was_empty_may_hold_text_later(dtype):
+    X = pd.DataFrame({"note": pd.Series([nan, nan], dtype=dtype), "size": [nan, 2]})
+    assert_array_equal(Features.learn(X).encode(X.assign(note="late")), [[nan, nan], [nan, 2]])
 
 
 def test_masked_values_are_missing():

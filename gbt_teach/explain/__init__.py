@@ -1,15 +1,17 @@
 """Ask a fitted model what it relies on, and how it reached one prediction."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 from gbt_teach import checks
 from gbt_teach.boosting import GradientBoosting
-from gbt_teach.estimator import Classifier, Estimator
-from gbt_teach.features import Encoded, Features
+from gbt_teach.estimator import Classifier, Estimator, as_estimator, read_scoring
+from gbt_teach.features import Encoded, Features, as_table
 from gbt_teach.progress import progress
 from gbt_teach.tree import Tree
 
@@ -17,28 +19,56 @@ MAX_DEFAULT_VALUES = 50
 
 
 def permutation_importance(
-    model: Any, X: Any, y: Any, n_repeats: int = 5, random_state: int | None = 0
+    model: Any,
+    X: Any,
+    y: Any,
+    n_repeats: int = 5,
+    random_state: int | None = 0,
+    *,
+    scoring: Any = None,
 ) -> pd.DataFrame:
-    """How far the model's score falls when one column is shuffled. Use held-out rows.
+    """How much worse `model` predicts `y` when one column of `X` is shuffled. Use held-out rows.
 
-    Returns a row for each column: the mean fall, `importance`, and its `std` over the shuffles.
+    Returns a row for each column: the mean loss of score, `importance`, and its `std` over
+    `n_repeats` shuffles, which `random_state` seeds. `scoring` is a scikit-learn name such as
+    "accuracy", or a function of (model, X, y). The default is the fall in R² for a regressor, and
+    for a classifier the rise in Brier score, the mean squared error of its probabilities.
     """
     checks.whole_number(1).check("n_repeats", n_repeats)
     checks.RULES["random_state"].check("random_state", random_state)
-    rows = _own_copy(model, X)
-    y = checks.one_value_a_row(y, len(rows.numbers))
+    model, score = as_estimator(model), read_scoring(scoring)
+    if scoring is None and is_classifier(model) and hasattr(model, "predict_proba"):
+        score = _minus_brier_score
+    if isinstance(model, Estimator) and not callable(scoring):
+        rows: Any = _own_copy(model, X)
+        cells, index = rows.numbers, _column_index(model)
+        columns = np.flatnonzero(split_counts(model))  # one that no tree asks about cannot matter
+    else:
+        rows = as_table(X).copy()
+        cells, columns = getattr(rows, "iloc", rows), np.arange(rows.shape[1])
+        index = pd.Index(getattr(rows, "columns", [f"x{each}" for each in columns]), name="column")
+    y = checks.one_value_a_row(y, rows.shape[0])
     random = np.random.default_rng(random_state)
-    unshuffled = model.score(rows, y)
-    falls = np.zeros((rows.numbers.shape[1], n_repeats))
-    # A column that no tree asks about cannot matter.
-    for column in progress(np.flatnonzero(split_counts(model)), "Shuffling"):
-        original = rows.numbers[:, column].copy()
+    unshuffled = score(model, rows, y)
+    falls = np.zeros((len(index), n_repeats))
+    for column in progress(columns, "Shuffling"):
+        original = getattr(cells[:, column], "array", cells[:, column]).copy()
         for repeat in range(n_repeats):
-            rows.numbers[:, column] = random.permutation(original)
-            falls[column, repeat] = unshuffled - model.score(rows, y)
-        rows.numbers[:, column] = original
-    summary = {"importance": falls.mean(axis=1), "std": falls.std(axis=1)}
-    return pd.DataFrame(summary, index=_column_index(model))
+            cells[:, column] = original[random.permutation(len(y))]
+            falls[column, repeat] = unshuffled - score(model, rows, y)
+        cells[:, column] = original
+    return pd.DataFrame({"importance": falls.mean(axis=1), "std": falls.std(axis=1)}, index)
+
+
+def _minus_brier_score(model: Any, X: Any, y: np.ndarray) -> float:
+    """Accuracy would miss a rare class that is never the likeliest, and log loss is infinite when
+    a forest is sure and wrong. This is bounded, and for a model that is sure it is the error rate.
+    """
+    probabilities = model.predict_proba(X)
+    is_true = y[:, np.newaxis] == model.classes_
+    if not is_true.any():
+        checks.known_class_codes(y, model.classes_, len(y))  # says that the labels differ
+    return -float(((probabilities - is_true) ** 2).sum(axis=1).mean() / 2)
 
 
 def partial_dependence(
@@ -172,16 +202,15 @@ def _choose_score(model: Any, row: Encoded, label: Any) -> tuple[int, float]:
 
 def _rule(tree: Tree, leaf: int, row: np.ndarray) -> str:
     """The answers that took a row to its leaf, in words."""
-    path, columns, left = tree.path(leaf), tree.feature, tree.left
     answers = {}
-    for node, child in zip(path, path[1:], strict=False):
-        name = tree.features.names[columns[node]]
-        categorical = tree.features.categories[columns[node]] is not None
-        test = tree.question(node).removeprefix(name)
-        if np.isnan(row[columns[node]]):
-            test = " is missing or new" if categorical else " is missing"
-        elif child != left[node]:
-            test = test.replace(" is ", " is not ", 1) if categorical else test.replace("≤", ">")
+    for node, child in pairwise(tree.path(leaf)):
+        asked = tree.ask(node)
+        categorical = asked.categories is not None
+        is_bound = not categorical and asked.threshold < np.inf
+        condition = asked.condition(child == asked.yes)
+        if np.isnan(row[tree.feature[node]]):
+            condition, is_bound = "is missing or new" if categorical else "is missing", False
         # A later bound on the same side of a column is tighter, so it replaces the earlier one.
-        answers[name, test if categorical else test.split()[0]] = name + test
+        side = child == asked.yes if is_bound else condition
+        answers[asked.name, side] = f"{asked.name} {condition}"
     return " and ".join(answers.values()) or "every row"
