@@ -16,6 +16,7 @@ from gbt_teach.explain import (
     permutation_importance,
     split_counts,
 )
+from gbt_teach.explain.shapley import shapley_values
 from gbt_teach.selection import cross_validate, grid_search
 from gbt_teach.tables.reading import read_table
 
@@ -37,6 +38,7 @@ __all__ = [
     "permutation_importance",
     "read_table",
     "scratch",
+    "shapley_values",
     "solution",
     "split_counts",
     "yours_or_ours",
