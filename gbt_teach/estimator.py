@@ -69,8 +69,8 @@ class Estimator(base.BaseEstimator):
         self.n_features_in_ = len(training.features.names)
         if training.features.named:
             self.feature_names_in_ = np.array(training.features.names, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         if training.classes is not None:
             self.classes_ = training.classes
 

@@ -22,6 +22,7 @@ Table = np.ndarray | pd.DataFrame
 NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 # Taking a column out of a DataFrame costs as much as converting this many of its cells.
 _FEW_ROWS = 100
+_TO_PANDAS = "from gbt_teach.features import as_table; X = as_table(X)"
 MAX_SPARSE_CELLS = 100_000_000  # a sparse matrix is written out in full, at 8 bytes a cell
 
 
@@ -47,7 +48,7 @@ class Features:
         table = as_table(X)
         empty = _empty_columns(table)
         if isinstance(table, pd.DataFrame):
-            first_step = "" if table is X else "\nRun this first, for pandas: X = X.to_pandas()"
+            first_step = "" if table is X else f"\nRun this first, to use pandas: {_TO_PANDAS}"
             return cls(_unique_names(table), _learn_categories(table, first_step), True, empty)
         names = tuple(f"x{column}" for column in range(table.shape[1]))
         if table.dtype != object:
@@ -136,7 +137,7 @@ class Features:
 
     def _category_codes(self, column: int, values: Any) -> Any:
         if isinstance(values, pd.Series):  # look each different value up once
-            codes, different = values.factorize()
+            codes, different = _factorize(values)
             return np.array([*self._category_codes(column, different.tolist()), np.nan])[codes]
         positions = self._positions[column]
         return [
@@ -281,6 +282,13 @@ def _columns(table: Table) -> Any:
     return (values for _, values in table.items())
 
 
+def _factorize(values: pd.Series) -> tuple[np.ndarray, Any]:
+    """Each row's position among the different values, or -1 if missing; and those values."""
+    if getattr(values.dtype, "storage", None) == "python":  # a third quicker as plain objects
+        return pd.factorize(np.asarray(values))
+    return values.factorize(sort=values.dtype == "category")
+
+
 def _empty_columns(table: Table) -> tuple[int, ...]:
     cells: Any = getattr(table, "iloc", table)
     suspects = np.flatnonzero(pd.isna(cells[0])).tolist()
@@ -332,7 +340,7 @@ def _column_categories(label: Any, values: pd.Series) -> tuple[Any, ...] | None:
     if complaint := suspect_columns.time_complaint(label, kind, values):
         raise ValueError(complaint)
     try:
-        codes, different = values.factorize(sort=kind == "categorical")
+        codes, different = _factorize(values)
     except TypeError:
         raise ValueError(
             suspect_columns.drop_advice(label, "holds lists or the like, not one value a row")

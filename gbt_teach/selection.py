@@ -8,7 +8,6 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
@@ -259,7 +258,8 @@ def _families(models: list[Any], settings: list[dict[str, Any]]) -> list[list[in
 def _read_folds(
     cv: Any, model: Any, table: Any, y: np.ndarray, random_state: int, groups: Any
 ) -> list[Fold]:
-    if isinstance(cv, str) or not (isinstance(cv, Iterable) or hasattr(cv, "split")):
+    is_count = isinstance(cv, str) or not (isinstance(cv, Iterable) or hasattr(cv, "split"))
+    if is_count:
         return make_folds(y, cv, is_classifier(model), random_state, groups)
     codes = _group_codes(groups, len(y))
     if hasattr(cv, "split"):
@@ -295,7 +295,7 @@ def _checked_fold(pair: Any, n_rows: int) -> Fold:
 
 def _as_given(X: Any) -> Any:
     """X for another library's model, which may read sparse rows or a plain list of texts."""
-    if issparse(X):
+    if hasattr(X, "tocsr"):
         return X.tocsr()
     if isinstance(X, list | tuple):
         return np.array(X, object) if np.asarray(X).dtype.kind == "U" else np.array(X)

@@ -102,6 +102,14 @@ def test_polars_is_matched_by_name_and_read_like_pandas():
         assert cause in complaint_about(pl.DataFrame({"a": column}))
 
 
+def test_polars_is_told_to_become_pandas_first():
+    X = pl.DataFrame({"a": ["1,5", "2"], "empty": pl.Series([None, None], dtype=pl.String)})
+    message = complaint_about(X)
+    names = {"X": X, "pd": pd}
+    exec(message.rpartition("pandas: ")[2] + "\n" + offered_lines(message)[0], names)
+    assert_array_equal(encoded(names["X"]), [[1.5, nan], [2, nan]])
+
+
 def test_a_sparse_matrix_is_written_out_up_to_a_limit():
     assert_array_equal(encoded(sparse.eye(3)), np.eye(3))
     assert "the limit is 100,000,000" in complaint_about(sparse.eye(20_000))
