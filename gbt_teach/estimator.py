@@ -201,6 +201,11 @@ def read_scoring(scoring: Any) -> Scorer:
         except ValueError as error:
             if "pos_label" in str(error):
                 error.add_note(f"Say which class is the positive one: y = y == {max(y)!r}")
+            elif set(y) != set(getattr(model, "classes_", y)):
+                error.add_note(
+                    "The training rows and the held-out rows hold different classes. Use fewer "
+                    "folds, or merge the classes that have fewer rows than there are folds."
+                )
             raise
         if np.isnan(value):
             raise ValueError(

@@ -142,6 +142,7 @@ def test_several_scorings_share_the_fits():
         ({"scoring": []}, "scoring must be"),
         ({"scoring": "roc_auc", "y": [1] * 3 + [0] * 915}, "fewer folds"),
         ({"scoring": "f1", "y": ["no", "yes"] * 459}, "y = y == 'yes'"),
+        ({"scoring": "neg_log_loss", "y": [2] + [0] * 400 + [1] * 517}, "merge the classes"),
         ({"groups": "Sex"}, "groups should be"),
         ({"groups": HEART[0]["Sex"]}, "a group for each fold, but there are 2"),
         ({"groups": HEART[0]["Age"], "cv": StratifiedKFold(3)}, "both sides"),
