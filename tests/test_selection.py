@@ -295,7 +295,13 @@ def test_a_dask_cluster_takes_over_a_search():
     distributed = pytest.importorskip("distributed")
     search = (GradientBoostingClassifier(), {"n_estimators": [2, 5], "max_depth": [1, 2]})
     here = grid_search(*search, *PENGUINS, 3)
-    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    local = {
+        "processes": False,
+        "protocol": "tcp",
+        "host": "127.0.0.1",
+        "scheduler_port": 0,
+        "dashboard_address": None,
+    }
     with (
         distributed.LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster,
         distributed.Client(cluster),
