@@ -1,6 +1,6 @@
 """Replay a fitted booster round by round. Every table, plot and explorer reads from here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
@@ -58,11 +58,16 @@ class Replayable(Estimator):
         """The model as it stood after so many rounds, or after all if it has fewer. No refit."""
         self._check_fitted()
         checks.whole_number(0).check("n_rounds", n_rounds)
-        earlier = copy(self)
-        if n_rounds < len(self.trees_):
-            earlier.trees_, earlier.n_estimators_ = self.trees_[:n_rounds], n_rounds
-            earlier._sum = sum_of_rounds(earlier.trees_, self.learning_rate_)
-        return earlier
+        return self.with_trees(self.start_, self.trees_[:n_rounds])
+
+    def with_trees(self, start: Any, rounds: Sequence[tuple[Tree, ...]]) -> Self:
+        """A copy with another `start` and other `rounds` of trees, such as those grown by hand."""
+        other, losses = copy(self), self._round_losses or [self.loss_]
+        other.start_, other.trees_, other.n_estimators_ = start, list(rounds), len(rounds)
+        other._round_losses = losses + losses[-1:] * (len(rounds) - len(losses))
+        if other.trees_ != self.trees_:
+            other._sum = sum_of_rounds(rounds, self.learning_rate_)
+        return other
 
     def _replay(self, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each round: every row's leaf, its value, and the score so far."""

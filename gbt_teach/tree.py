@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 
-from gbt_teach.engine.predict import find_leaves
+from gbt_teach.engine.predict import NODE, find_leaves
 from gbt_teach.features import Features
 
 NEGATIVES = ("no", "n", "false", "0")
+MOST_DICT_NODES, MOST_DICT_LEVELS = 100_000, 1000
 
 
 def _node_field(name: str, doc: str) -> Any:
@@ -59,6 +61,32 @@ class Tree:
     def __post_init__(self) -> None:
         for array in (self.nodes, self.value, self.left_categories):
             array.setflags(write=False)
+
+    @classmethod
+    def from_dict(cls, tree: Any, features: Features, numbers: np.ndarray | None = None) -> Self:
+        """A `tree` as `scratch` writes it. `numbers`, rows encoded by `features`, give counts."""
+        found = nodes_of_dict(tree)
+        nodes, value = np.zeros(len(found), NODE), np.full(len(found), np.nan)
+        widest = max(len(known or ()) for known in features.categories)
+        left_categories, child = np.zeros((len(found), widest), bool), 1
+        for node, (_, entry) in enumerate(found):
+            if not isinstance(entry, dict):  # a leaf sends every row to itself
+                nodes[node], value[node] = (np.inf, 0, node, 0, 0, True, False), entry
+                continue
+            column, cut = _column_of(entry, features.names), entry["threshold"]
+            known, gaps_left = features.categories[column], entry.get("gaps_left", False)
+            nodes[node] = cut, column, child, entry.get("gain", 0), 0, gaps_left, known is not None
+            order, child = entry.get("order") or known or (), child + 2
+            for code, category in enumerate(known or ()):
+                is_left = order.index(category) <= cut if category in order else gaps_left
+                left_categories[node, code] = is_left
+        depth = len(found[-1][0])
+        if numbers is not None:
+            for level in range(depth + 1):
+                reached = find_leaves(nodes, left_categories, level, numbers)
+                counts = np.bincount(reached, minlength=len(nodes))
+                nodes["count"] = np.maximum(nodes["count"], counts)
+        return cls(nodes, value, left_categories, depth, features)
 
     @property
     def cover(self) -> np.ndarray:
@@ -143,3 +171,31 @@ class Tree:
         return "\n".join(lines)
 
     __repr__ = __str__
+
+
+def nodes_of_dict(tree: Any) -> list[tuple[tuple[str, ...], Any]]:
+    """The nodes of a `scratch` tree, level by level, each after the keys that lead to it."""
+    found: list[tuple[tuple[str, ...], Any]] = [((), tree)]
+    for keys, node in found:
+        if len(found) > MOST_DICT_NODES or len(keys) > MOST_DICT_LEVELS:
+            raise ValueError("This tree is too large to show. Does a branch lead back to the top?")
+        if isinstance(node, dict) and {"column", "left", "right"} <= node.keys():
+            found += [((*keys, side), node[side]) for side in ("left", "right")]
+            node = node.get("threshold")
+        if not isinstance(node, Real):
+            raise ValueError(
+                f"There is {node!r:.60} in tree{''.join(f'[{key!r}]' for key in keys)}. A leaf is "
+                'one number, and a question is a dict of "column", a number "threshold", "left" '
+                'and "right".'
+            )
+    return found
+
+
+def _column_of(question: dict[str, Any], names: tuple[str, ...]) -> int:
+    """`scratch.Booster` gives a column by its label, and the earlier lessons by its position."""
+    column = question["column"]
+    if (isinstance(column, str) or "order" in question) and str(column) in names:
+        return names.index(str(column))
+    if not (isinstance(column, int | np.integer) and 0 <= column < len(names)):
+        raise ValueError(f"The tree asks about column {column!r}, but X has {names!s:.200}.")
+    return int(column)

@@ -36,9 +36,9 @@ def corners(explorer):
     """Put the controls at every combination of their ends, checking that no panel moves."""
     sizes = [(panel.width, panel.height) for panel in explorer.picture.panels]
     controls = explorer.controls.values()
-    for indices in product(*((0, len(control.options) - 1) for control in controls)):
-        for control, index in zip(controls, indices, strict=True):
-            control.index = index
+    for ends in product((0, -1), repeat=len(controls)):
+        for control, end in zip(controls, ends, strict=True):
+            control.value = control.options[end][1]
         assert explorer.error == ""
         assert [(panel.width, panel.height) for panel in explorer.picture.panels] == sizes
         assert "nan" not in explorer.view.value

@@ -18,7 +18,7 @@ def test_every_corner():
     row = X["x"].tolist().index(X["x"].median())
     for at in corners(explorer):
         lifted = y.to_numpy() + at["outlier"] * (np.arange(41) == row)
-        for name, panel in zip(NAMES, explorer.picture.panels, strict=True):
+        for name, colour in zip(NAMES, style.SERIES, strict=False):
             model = GradientBoostingRegressor(loss=name, n_estimators=15, learning_rate=0.5)
             model.set_params(max_depth=2, min_samples_leaf=5)
             model.alpha = at["alpha"] if name == "quantile" else 0.9
@@ -38,7 +38,7 @@ def test_every_corner():
             assert_allclose(explorer.numbers["prediction"][name], fit)
             assert_allclose(explorer.numbers["pseudo_residuals"][name], expected)
             assert explorer.numbers["pull"][name] == pytest.approx(fit[row] - calm[row])
-            dot = np.ravel(points(panel.insets[2][2], Dots, style.CHOSEN))
+            dot = np.ravel(points(explorer.picture.panels[3], Dots, colour))
             assert_allclose(dot, [r[row], expected[row]], atol=1e-9)
 
 

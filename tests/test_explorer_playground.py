@@ -65,7 +65,7 @@ def test_a_class_with_one_row_stays_in_training():
 def test_no_rounds_large_tables_and_odd_names():
     X, y = datasets.make_curve(5000)
     explorer = viz.playground(X.set_axis(HOSTILE[:1], axis=1), (0 * y).rename(HOSTILE[1]))
-    assert explorer.numbers["trees"] == 0
+    assert explorer.numbers["best_round"] == 0
     assert "Sampled 900 of 5,000" in explorer.picture.note
     assert "No tree helps after 0 rounds" in explorer.picture.note
     assert set(HOSTILE[:2]) <= set(texts(explorer.picture)) & set(still_texts(explorer.picture))

@@ -68,10 +68,27 @@ def test_each_column_brings_its_own_thresholds():
         assert_cut(explorer, left, y.to_numpy() - y.mean(), np.ones(6))
 
 
+def test_the_slider_offers_only_the_cuts_that_the_bins_allow_and_remembers_the_wish():
+    explorer = viz.split(*datasets.load_bikeshare(), column="hr", threshold=6.5, max_bins=4)
+    for _, bins in explorer.controls["max_bins"].options:
+        explorer.controls["max_bins"].value = bins
+        assert explorer.values["threshold"] == explorer.numbers["threshold"]
+        assert len(explorer.controls["threshold"].options) == min(bins, 24) - 1
+    assert explorer.values["threshold"] == 6.5
+
+
+def test_each_cut_of_a_text_column_has_its_own_whole_headline():
+    explorer = viz.split(*datasets.load_bikeshare(), column="mnth")
+    stops = explorer.controls["threshold"].options
+    cuts = [explorer.set(threshold=stop).picture.title.split("”")[0] for _, stop in stops]
+    assert len(set(cuts)) == 11
+    assert [cut.count(" or ") + 1 for cut in cuts] == [1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1]
+
+
 def test_the_working_is_written_out():
     explorer = viz.split(*datasets.load_weight()).set(column="gender", threshold=0)
     assert "gender is female" in explorer.picture.title
-    assert "gain = all − left − right = 774.83 − 254 − 120.67 = 400.17" in texts(explorer.picture)
+    assert "gain = all − left − right = 774.833 − 254 − 120.667 = 400.17" in texts(explorer.picture)
 
 
 def test_a_fitted_model_gives_the_residuals_that_it_leaves():

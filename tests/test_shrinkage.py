@@ -112,3 +112,14 @@ def test_bad_input_is_refused_by_name():
         viz.shrinkage(X, y)
     with pytest.raises(ValueError, match="trees cannot be 51. Choose from 0, 1, 2, …, 50"):
         viz.shrinkage(*datasets.make_curve(), trees=51)
+
+
+def test_after_an_early_stop_the_title_follows_the_slider_and_the_floor_is_drawn():
+    model = Regressor(n_estimators=100, learning_rate=1.0)
+    shrinkage = viz.shrinkage([[1], [1], [2], [2]], [1.5, 3.5, 7.5, 9.5], model=model, trees=100)
+    assert shrinkage.picture.title.startswith("After 100 trees")
+    assert shrinkage.set(trees=99).picture.title.startswith("After 99 trees")
+    assert "No tree helps after 1 round." in shrinkage.picture.note
+    trees, losses = points(shrinkage.picture.panels[2], Lines, style.PREDICTION)
+    assert trees.max() == pytest.approx(100)
+    np.testing.assert_allclose(losses[trees > 0.5], 1)

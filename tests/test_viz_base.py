@@ -64,7 +64,7 @@ def test_a_shortened_name_fits(name, width):
     assert style.text_width(style.shorten(name, width)) <= width + 1e-9
 
 
-@pytest.mark.parametrize("colour", sorted(set(style.SERIES) - {style.CHOSEN}))
+@pytest.mark.parametrize("colour", [*sorted(set(style.SERIES) - {style.CHOSEN}), *style.ON_ANY_THEME.values()])
 @pytest.mark.parametrize("paper", ["#ffffff", "#111111"])
 def test_colours_stand_out_on_both_themes(colour, paper):
     def luminance(colour):  # as in the Web Content Accessibility Guidelines
@@ -136,7 +136,7 @@ def test_a_saved_explorer_has_a_picture_and_fixed_text():
     assert "application/vnd.jupyter.widget-view+json" in first
     png = Image.open(io.BytesIO(base64.b64decode(first["image/png"])))
     assert png.width == 2 * metadata["image/png"]["width"] == 2 * style.HALF
-    assert png.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
+    assert png.convert("RGBA").getpixel((0, 0))[3] == 0  # no white slab on a dark theme
 
 
 def test_the_learners_matplotlib_settings_do_not_change_a_picture():
@@ -249,7 +249,7 @@ def test_draw_tree_names_classes_and_the_missing_side():
     model = DecisionTreeClassifier(max_depth=1)
     model.fit(pd.DataFrame({"x": [1, 2, np.nan, 8, 9]}), list("aabbb"))
     shown = texts(viz.draw_tree(model, show_missing=True))
-    assert shown == ["yes", "no, missing", "x ≤ 5?", "a", "100% of 2", "b", "100% of 3"]
+    assert shown == ["x ≤ 5?", "a", "100% of 2", "b", "100% of 3", "yes", "no, missing"]
 
 
 def test_draw_tree_says_what_to_pass():

@@ -99,7 +99,7 @@ def test_the_stepper_does_not_write_small_numbers_as_zero():
     tiny = viz.stepper([[1], [2]], [1e-20, 3e-20], at=UPDATE)
     assert "mean squared error: 1e−40 → 0" in texts(tiny.picture)
     shifted = viz.stepper([[1], [2]], [1e12, 1e12 + 1], at=UPDATE)
-    assert shifted.numbers["sums"][0].endswith("= −0.5")
+    assert shifted.numbers["sums"][0].endswith("≈ −0.5")
 
 
 def test_the_stepper_gives_no_false_formula_for_tiny_numbers():

@@ -1,4 +1,4 @@
-"""Explorers and still figures. `explorer.py` says how to add one."""
+"""Explorers and still figures. The manual's page "Explorers" says how to add one."""
 
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.explorers.boundary import boundary

@@ -4,10 +4,11 @@ Each mark can write itself as SVG, for a live explorer, and as a matplotlib arti
 SVG takes about a millisecond, and the browser sets its text sharp on any screen.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from html import escape
-from typing import Literal
+from typing import Any, Literal
 
 import matplotlib.text
 import numpy as np
@@ -180,14 +181,16 @@ class Text:
     align: Align
     bold: bool
     upwards: bool
+    whole: str  # what the mouse reveals, if the text was cut short
 
     def svg(self) -> str:
         weight = ' font-weight="bold"' if self.bold else ""
         turn = f' transform="rotate(-90 {self.x:.1f} {self.y:.1f})"' if self.upwards else ""
+        tip = f"<title>{escape(self.whole)}</title>" if self.whole else ""
         return (
             f'<text x="{self.x:.1f}" y="{self.y + BASELINE * self.size:.1f}"'
             f' font-size="{self.size:.3g}" text-anchor="{SVG_ANCHOR[self.align]}"'
-            f' style="fill:{_css(self.colour)}"{weight}{turn}>{escape(self.text)}</text>'
+            f' style="fill:{_css(self.colour)}"{weight}{turn}>{escape(self.text)}{tip}</text>'
         )
 
     def artist(self) -> Artist:
@@ -216,6 +219,7 @@ class Canvas:
         self.width, self.height = width, height
         self.marks: list[Lines | Dots | Area | Box | Text] = []
         self.insets: list[tuple[float, float, Canvas]] = []
+        self.alt = ""
 
     def inset(self, x: float, y: float, canvas: "Canvas") -> None:
         """Put another canvas under this one's marks, with its top left corner at (x, y)."""
@@ -289,11 +293,18 @@ class Canvas:
     ) -> None:
         """Write one line, as typed, with its middle at height y; shortened to `fit` pixels."""
         line = str(text) if fit is None else style.shorten(text, fit, size * (1.06 if bold else 1))
-        self.marks.append(Text(x, y, line, colour, size, align, bold, upwards))
+        whole = str(text) if line != str(text) else ""
+        self.marks.append(Text(x, y, line, colour, size, align, bold, upwards, whole))
 
     def heading(self, text: str) -> None:
         """Write the panel's title, which takes the top 26 pixels."""
-        self.text(8, 13, text, bold=True, fit=self.width - 10)
+        self.alt += f"{text}. " if text else ""
+        size = style.size_to_fit(text, (self.width - 12) / 1.06)
+        self.text(8, 13, text, size=size, bold=True, fit=self.width - 10)
+
+    def describe(self) -> str:
+        """What the panel shows, for a reader who cannot see it."""
+        return self.alt + "".join(inset.describe() for _, _, inset in self.insets)
 
     def svg(self, attributes: str = "") -> str:
         insets = [
@@ -304,13 +315,15 @@ class Canvas:
         opening = f'<svg viewBox="0 0 {self.width:g} {self.height:g}" {attributes}>'
         return "\n".join([opening, *insets, *marks, "</svg>"])
 
-    def artists(self, transform: Transform) -> list[Artist]:
-        """The marks for matplotlib, given the transform from this canvas's pixels to its own."""
+    def artists(self, transform: Transform, colours: Mapping[str, str]) -> list[Artist]:
+        """The marks for matplotlib, given the transform to its pixels, and colours to swap."""
         artists = []
         for x, y, inset in self.insets:
-            artists += inset.artists(Affine2D().translate(x, y) + transform)
+            artists += inset.artists(Affine2D().translate(x, y) + transform, colours)
         edges = TransformedBbox(Bbox.from_bounds(0, 0, self.width, self.height), transform)
         for mark in self.marks:
-            artists.append(mark.artist())
+            used = {key: getattr(mark, key, "") for key in ("colour", "fill", "edge")}
+            swaps: Any = {key: colours[old] for key, old in used.items() if old in colours}
+            artists.append(replace(mark, **swaps).artist())
             artists[-1].set(transform=transform, clip_box=edges, zorder=1)
         return artists

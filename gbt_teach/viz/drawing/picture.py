@@ -16,7 +16,7 @@ from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Canvas
 
 POINTS_PER_INCH = 72  # one of our pixels is one of matplotlib's points
-TITLE_SIZE, TITLE_HEIGHT, NOTE_HEIGHT = 15, 32, 22
+TITLE_SIZE, NOTE_HEIGHT = 15, 22
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,11 +35,17 @@ class Picture:
         return "<picture>"  # the same on every run, so that saved lessons can be compared
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
-        image, png = self.image(scale=2), BytesIO()
+        image, png = self.image(scale=2, transparent=True), BytesIO()
         # A palette makes the PNG, and so the saved notebook, about a third of the size.
-        image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(png, "png")
+        image.quantize(method=Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(png, "png")
         data = {"text/plain": repr(self), "image/png": b64encode(png.getvalue()).decode("ascii")}
-        return data, {"image/png": {"width": image.width // 2}}
+        return data, {"image/png": {"width": image.width // 2, "alt": self.alt}}
+
+    @property
+    def alt(self) -> str:
+        """The picture in words, for a reader who cannot see it."""
+        parts = [self.title and f"{self.title}.", *map(Canvas.describe, self.panels), self.note]
+        return " ".join(" ".join(parts).split())
 
     def html(self) -> str:
         """Inline SVG that follows JupyterLab's theme. On a narrow screen the panels stack."""
@@ -50,8 +56,8 @@ class Picture:
         ]
         if self.title:
             parts.append(
-                f'<div style="font-size:{TITLE_SIZE}px;font-weight:bold;line-height:20px;'
-                f'padding:6px 8px">{escape(self._title_line())}</div>'
+                f'<div style="font-size:{self._title_size():.3g}px;font-weight:bold;'
+                f'line-height:20px;padding:6px 8px">{escape(self.title)}</div>'
             )
         for row in self._rows():
             parts.append('<div style="display:flex;flex-wrap:wrap;align-items:flex-start">')
@@ -69,28 +75,29 @@ class Picture:
         )
         return "\n".join(parts)
 
-    def figure(self, scale: float = 2) -> Figure:
-        """The picture as a matplotlib figure: `picture.figure().savefig("tree.pdf")`."""
+    def figure(self, scale: float = 2, transparent: bool = False) -> Figure:
+        """As `image`, but a matplotlib figure: `picture.figure().savefig("tree.pdf")`."""
         page = self._page()
         figure = Figure(
             figsize=(page.width / POINTS_PER_INCH, page.height / POINTS_PER_INCH),
             dpi=POINTS_PER_INCH * scale,
-            facecolor=style.PAPER,
+            facecolor="none" if transparent else style.PAPER,
         )
         figure.set_layout_engine("none")
         from_top_left = Affine2D().scale(1 / page.width, -1 / page.height).translate(0, 1)
-        for artist in page.artists(from_top_left + figure.transFigure):
+        colours = style.ON_ANY_THEME if transparent else {}
+        for artist in page.artists(from_top_left + figure.transFigure, colours):
             figure.add_artist(artist)
         return figure
 
-    def image(self, scale: float = 1) -> Image.Image:
-        """The picture as a Pillow image."""
-        pixels, size = FigureCanvasAgg(self.figure(scale)).print_to_buffer()
-        return Image.frombytes("RGBA", size, pixels).convert("RGB")
+    def image(self, scale: float = 1, transparent: bool = False) -> Image.Image:
+        """The picture as a Pillow image, `scale` times its size, on white unless `transparent`."""
+        pixels, size = FigureCanvasAgg(self.figure(scale, transparent)).print_to_buffer()
+        return Image.frombytes("RGBA", size, pixels).convert("RGBA" if transparent else "RGB")
 
-    def _title_line(self) -> str:
-        # A title that took a second line would make the panels jump.
-        return style.shorten(self.title, style.WIDTH - 16, TITLE_SIZE)
+    def _title_size(self) -> float:
+        # A second line makes the panels jump, so a long title shrinks first.
+        return max(style.size_to_fit(self.title, style.WIDTH - 16, TITLE_SIZE), style.SMALL_SIZE)
 
     def _rows(self) -> list[list[Canvas]]:
         rows: list[list[Canvas]] = []
@@ -102,9 +109,11 @@ class Picture:
 
     def _page(self) -> Canvas:
         """Everything on one canvas, placed as the browser places it."""
-        title = self._title_line()
-        page = Canvas(style.text_width(title, TITLE_SIZE) + 16, TITLE_HEIGHT if title else 0)
-        page.text(8, TITLE_HEIGHT / 2, title, size=TITLE_SIZE, bold=True)
+        page, size = Canvas(0, 12 if self.title else 0), self._title_size()
+        for line in style.wrap(self.title, style.WIDTH, size):
+            page.text(8, page.height + 4, line, size=size, bold=True)
+            page.width = min(max(page.width, style.text_width(line, size) + 16), style.WIDTH)
+            page.height += 20
         for row in self._rows():
             x = 0.0
             for panel in row:

@@ -95,6 +95,8 @@ class Plot(Canvas):
         if x_ticks is None:
             x_ticks = round_ticks(x, max(int(self.inside.width // 50), 2), log_x, _is_whole(x))
         self.heading(title)
+        axes = " against ".join(filter(None, [y_label, x_label]))
+        self.alt += f"A plot of {axes}{', showing ' * bool(legend)}{', '.join(legend or ())}. "
         self._draw_legend(legend or {})
         self._draw_x_axis(x_ticks, x_label)
         self._draw_y_axis(y_ticks, y_label, grid)
@@ -217,6 +219,28 @@ class Plot(Canvas):
         if label:
             middle, size = self.top + height / 2, style.SMALL_SIZE
             self.text(10, middle, label, size=size, align="center", upwards=True, fit=height + 30)
+
+
+def by_round(
+    width: float,
+    height: float,
+    title: str,
+    curves: Mapping[str, np.ndarray],
+    now: int,
+    y_label: str,
+    y: Limits | None = None,
+    legend: Mapping[str, str] | None = None,
+) -> Plot:
+    """Curves over the rounds, by colour: strong up to a dot at round `now`, and faint beyond."""
+    x, y = (0, max(*map(len, curves.values()), 2) - 1), y or from_zero(*curves.values(), margin=0.1)
+    plot = Plot(width, height, title, x=x, y=y, x_label="trees", y_label=y_label, legend=legend)
+    for colour, values in curves.items():
+        plot.line(np.arange(len(values)), values, colour, 1.5, 0.4)
+        plot.line(np.arange(now + 1), values[: now + 1], colour, 2.5)
+        if y[0] <= values[now] <= y[1]:  # on the panel itself, so that the axes do not halve it
+            across, down = plot.left + plot.across(now), plot.top + plot.down(values[now])
+            Canvas.dots(plot, across, down, colour, 4.5)
+    return plot
 
 
 def _is_whole(limits: Limits) -> bool:

@@ -19,7 +19,9 @@ SERIES = (PREDICTION, RESIDUAL, TREE, HELD_OUT, CHOSEN, TRUTH)  # for classes, o
 INK = "#212121"
 MUTED = "#666666"
 PAPER = "#ffffff"
-# In a browser these three follow JupyterLab's theme. A PNG cannot, so it brings its own paper.
+# In a browser these three follow JupyterLab's theme. A notebook's PNG cannot, so it has no paper,
+# and greys that stand out about equally on white and on black.
+ON_ANY_THEME = {INK: "#737373", MUTED: "#7a7a7a"}
 THEMED = {
     INK: f"var(--jp-content-font-color1,{INK})",
     MUTED: f"var(--jp-content-font-color2,{MUTED})",
@@ -45,8 +47,13 @@ def number(value: float, digits: int = 4) -> str:
         text = f"{value:,.{decimals}f}"
         text = text.rstrip("0").rstrip(".") if "." in text else text
     else:
-        text = f"{value:.{min(digits, 3)}g}"
+        text = f"{value:.{max(digits - 1, 3)}g}"
     return text.replace("-", "−")
+
+
+def count_of(count: int, noun: str) -> str:
+    """Write "1 tree" or "2 trees"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def text_width(text: str, size: float = TEXT_SIZE) -> float:
@@ -94,3 +101,12 @@ def wrap(text: str, width: float, size: float = TEXT_SIZE) -> list[str]:
             room = width
         room -= needed
     return lines
+
+
+def paragraph(text: str, width: float, height: float) -> tuple[list[str], int]:
+    """A text's lines, and the largest font size at which they fit a box, each a size + 1 high."""
+    for size in range(SMALL_SIZE, 8, -1):
+        lines, most = wrap(text, width, size), int(height // (size + 1))
+        if len(lines) <= most:
+            return lines, size
+    return [*lines[: most - 1], " ".join(lines[most - 1 :])], size  # the last is too long

@@ -15,7 +15,8 @@ from gbt_teach.features import Encoded
 from gbt_teach.tree_sum import look_up
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Plot, span
+from gbt_teach.viz.drawing.plot import Plot, by_round, span
+from gbt_teach.viz.drawing.style import count_of
 from gbt_teach.viz.explorers.controls import (
     depth_slider,
     limit_of,
@@ -25,9 +26,8 @@ from gbt_teach.viz.explorers.controls import (
     trees_slider,
 )
 from gbt_teach.viz.explorers.explorer import Explorer, cached
-from gbt_teach.viz.explorers.models import check_booster, first_rounds, unfitted
+from gbt_teach.viz.explorers.models import check_booster, first_rounds, unfitted, with_rounds
 from gbt_teach.viz.explorers.rows import Rows, joined
-from gbt_teach.viz.figures.trees import count_of
 
 MOST_ROWS, MOST_CLASSES, MOST_ROUNDS, GRID = 450, 5, 300, 40
 SHAPES, LABEL_NOISES = ("moons", "xor", "spirals", "circles"), (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
@@ -44,7 +44,7 @@ def boundary(
 ) -> Explorer:
     """Watch the boundary form. A dot's size is how much the next tree will care about its row.
 
-    With no X and y it makes points, whose held-out labels are all correct. Otherwise it fits on two
+    With no `X` and `y` it makes points, and rings those that it mislabels. Otherwise it fits on two
     `columns`, by default the first that hold numbers, and holds out a third of the rows. `model`
     is a classifier, whose parameters open the sliders; it is always a copy that is fitted.
     `compare=True` adds a forest of deep trees, and AdaBoost at the booster's depth and rate 1.
@@ -65,7 +65,7 @@ def boundary(
 
     @cached
     def field(**points: Any) -> Field:
-        return Field(*(own or _points(**points)))
+        return Field(*own) if own else _points(**points)
 
     # A cache each, so that a slider refits only the models that it belongs to.
     @cached
@@ -86,7 +86,7 @@ def boundary(
         if compare:
             fits |= {"forest": forest(on), "AdaBoost": adaboost(on, depth)}
         errors = {name: fit.errors for name, fit in fits.items()}
-        error = {name: each[min(trees, len(each) - 1)] for name, each in errors.items()}
+        error = {name: each[trees] for name, each in errors.items()}
         maps = {name: fit.probabilities(on.grid, trees) for name, fit in fits.items()}
         sizes = {name: fit.sizes(trees) for name, fit in fits.items()}
         if compare:
@@ -100,14 +100,10 @@ def boundary(
             panels = [on.classes_map(first, style.HALF, maps["boosting"], sizes["boosting"])]
             panels.append(fits["boosting"].newest_tree(trees))
         scores = ", ".join(f"{name} {share:.1%}" for name, share in error.items())
-        stops = [
-            f"{name} stopped after {count_of(len(each) - 1, 'tree')}."
-            for name, each in errors.items()
-            if len(each) <= most
-        ]
+        stops = [f"{name} {fit.stop_note}" for name, fit in fits.items() if fit.stop_note]
         numbers = {"error": error, "errors": errors, "sizes": sizes, "probabilities": maps}
         return Picture(
-            [*panels, _error_panel(errors, trees, most)],
+            [*panels, _error_panel(errors, trees)],
             f"Held-out error after {count_of(trees, 'tree')}: {scores}",
             joined(on.note, cut, *stops),
             numbers | {"grid": on.grid.numbers},
@@ -124,9 +120,10 @@ def boundary(
     return Explorer("boundary", draw, controls, play="trees")
 
 
-def _points(data: str, label_noise: float) -> tuple[Rows, Rows]:
-    training = Rows.read(*datasets.make_points(data, 150, label_noise=label_noise))
-    return training, _held_out_points(data)
+def _points(data: str, label_noise: float) -> "Field":
+    X, y = datasets.make_points(data, 150, label_noise=label_noise)
+    mislabelled = np.flatnonzero(y != datasets.make_points(data, 150)[1])
+    return Field(Rows.read(X, y), _held_out_points(data), mislabelled.tolist())
 
 
 @cached
@@ -137,8 +134,8 @@ def _held_out_points(data: str) -> Rows:
 class Field:
     """The rows, and a grid of points over them at which to ask a model."""
 
-    def __init__(self, training: Rows, held: Rows) -> None:
-        self.training, self.held = training, held
+    def __init__(self, training: Rows, held: Rows, mislabelled: Sequence[int] = ()) -> None:
+        self.training, self.held, self.mislabelled = training, held, list(mislabelled)
         classes, self.codes = checks.class_target(training.y, len(training.y))
         if len(classes) > MOST_CLASSES:
             raise ValueError(f"y has {len(classes)} classes. A map has room for {MOST_CLASSES}.")
@@ -147,8 +144,9 @@ class Field:
         self.limits = [span(column) for column in training.numbers.T]
         centres = [np.linspace(*limits, 2 * GRID + 1)[1::2] for limits in self.limits]
         self.grid = Encoded(training.features, np.dstack(np.meshgrid(*centres)).reshape(-1, 2))
+        any_wrong = len(mislabelled) > 0
         sizes = f"{len(training.y)} training rows, drawn; {len(held.y)} held out."
-        self.note = joined(training.note, sizes)
+        self.note = joined(training.note, sizes, "Ringed dots are mislabelled." * any_wrong)
 
     def map(
         self, title: str, width: int, tints: np.ndarray, sizes: np.ndarray, legend: dict[str, str]
@@ -157,7 +155,7 @@ class Field:
         x_label, y_label = self.training.features.names
         plot = Plot(
             width,
-            86 + GRID * (6 if width == style.HALF else 5),  # cells of one height draw faster
+            86 + 5 * GRID,  # cells of one height draw faster
             title,
             x=self.limits[0],
             y=self.limits[1],
@@ -170,6 +168,9 @@ class Field:
         for tint, colour in zip(tints.T, self.legend.values(), strict=True):
             plot.cells(np.ceil(6 * tint).reshape(GRID, GRID) / 6, colour, 0.4)
         radii = np.round(2 * (1.5 + 5 * np.sqrt(sizes))) / 2  # the area follows the size
+        x, y = self.training.numbers[self.mislabelled].T
+        plot.dots(x, y, style.INK, radii[self.mislabelled] + 3)
+        plot.dots(x, y, style.PAPER, radii[self.mislabelled] + 1.75)
         for code, colour in enumerate(self.legend.values()):
             rows = self.codes == code
             x, y = self.training.numbers[rows].T
@@ -188,14 +189,19 @@ class Fit:
     def __init__(self, model: Any, on: Field) -> None:
         self.model, self.on = model.fit(on.training.X, on.codes), on
         self.shares = np.bincount(on.codes) / len(on.codes)
-        stages = model.staged_predict_proba(on.held.X)
-        if isinstance(model, GradientBoostingClassifier) and model.n_estimators_:
+        if isinstance(model, GradientBoostingClassifier):
+            self.model, _ = with_rounds(model, model.n_estimators, on.training)
             # All rounds in one call, which is quicker than a call for each.
-            scores = np.concatenate([*model.staged_decision_function(on.held.X)])
-            stages = probabilities(scores).reshape(model.n_estimators_, len(on.held_codes), -1)
+            scores = np.concatenate([*self.model.staged_decision_function(on.held.X)])
+            stages = probabilities(scores).reshape(model.n_estimators, len(on.held_codes), -1)
+        else:
+            stages = model.staged_predict_proba(on.held.X)
         guesses = [np.full(len(on.held_codes), self.shares.argmax())]
         guesses += [p.argmax(axis=1) for p in stages]
+        guesses += guesses[-1:] * (model.n_estimators + 1 - len(guesses))
         self.errors = (np.array(guesses) != on.held_codes).mean(axis=1)
+        kept = len(model.trees_)
+        self.stop_note = f"stopped after {count_of(kept, 'tree')}." * (kept < model.n_estimators)
 
     def probabilities(self, X: Encoded, trees: int) -> np.ndarray:
         """With no tree, every model can only go by the share of each class."""
@@ -223,8 +229,7 @@ class Fit:
 
     def newest_tree(self, trees: int) -> Plot:
         """Which class the last round pushed towards, over the gradients that it was given."""
-        trees, on = min(trees, self.model.n_estimators_), self.on
-        push = np.zeros((GRID * GRID, len(self.shares)))
+        on, push = self.on, np.zeros((GRID * GRID, len(self.shares)))
         if trees:
             values = look_up(self.model.trees_[trees - 1], on.grid.numbers)[1]
             push = values if values.ndim == 2 else np.outer(values, (-0.5, 0.5))
@@ -235,21 +240,10 @@ class Fit:
         return on.map(title, style.HALF, tints, self.sizes(max(trees - 1, 0)), legend)
 
 
-def _error_panel(errors: dict[str, np.ndarray], trees: int, most: int) -> Plot:
+def _error_panel(errors: dict[str, np.ndarray], trees: int) -> Plot:
     # Before any tree the error is so high that it would flatten the rest.
-    highest = max(each[min(1, len(each) - 1) :].max() for each in errors.values())
-    plot = Plot(
-        style.WIDTH,
-        190 if len(errors) > 1 else 172,
-        "Held-out rows that are classed wrongly",
-        x=(0, most),
-        y=(0.0, max(115 * highest, 5)),
-        x_label="trees",
-        y_label="error (%)",
-        legend={name: MODEL_COLOURS[name] for name in errors} if len(errors) > 1 else None,
-        left=54,
-    )
-    plot.upright(trees)
-    for name, each in errors.items():
-        plot.line(np.arange(len(each)), 100 * each, MODEL_COLOURS[name])
-    return plot
+    limits = 0.0, max(115 * max(each[1:].max() for each in errors.values()), 5)
+    curves = {MODEL_COLOURS[name]: 100 * each for name, each in errors.items()}
+    legend = {name: MODEL_COLOURS[name] for name in errors} if len(errors) > 1 else None
+    title = "Held-out rows that are classed wrongly"
+    return by_round(style.WIDTH, 160, title, curves, trees, "error (%)", limits, legend)

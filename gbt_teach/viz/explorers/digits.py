@@ -10,20 +10,21 @@ from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.picture import Picture
 from gbt_teach.viz.drawing.plot import Plot
+from gbt_teach.viz.drawing.style import count_of
 from gbt_teach.viz.explorers.controls import menu, slider, trees_slider
 from gbt_teach.viz.explorers.explorer import Explorer
 from gbt_teach.viz.explorers.models import check_booster, first_rounds, fitted
 from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.charts import image_side, image_tile
-from gbt_teach.viz.figures.trees import count_of
 
 MOST_ROWS, MOST_CLASSES, MOST_ROUNDS, OFFERED = 10_000, 12, 1000, 50
-UPPER_HEIGHT, LOWER_HEIGHT = 220, 310
+UPPER_HEIGHT, LOWER_HEIGHT = 190, 288
 
 
 def digits(X: Any, y: Any, model: Any = None, *, image: int = 0) -> Explorer:
     """Follow a fitted classifier on square images, round by round. Give it held-out images.
 
+    Each row of `X` is an image, and `y` holds their classes.
     The slider offers the first 50 images, the first 50 that the model gets wrong, and `image`, a
     position in X. With no fitted `model`, one is fitted to a sample of these same images.
 

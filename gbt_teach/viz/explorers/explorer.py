@@ -1,44 +1,9 @@
-"""The base of every explorer: controls above a picture that is drawn afresh on each move.
-
-An explorer is a function from the controls' values to a `Picture`::
-
-    def wave(X, y, height=1.0):
-        rows, note = sample_rows(len(y), limit=500)
-
-        @cached                                  # for what is slow: keeps the last few results
-        def fit(height): ...
-
-        def draw(height, trees):
-            plot = Plot(style.HALF, 260, "What this panel shows", x=span(x), y=span(y),
-                        x_label="x", y_label="y", legend={"truth": style.TRUTH})
-            plot.dots(x[rows], y[rows], style.TRUTH)
-            plot.line(x, fit(height)[trees], style.PREDICTION)
-            return Picture([plot], "The finding", note, numbers={"loss": ...})
-
-        controls = {"height": slider("height", [0.5, 1.0, 2.0], height),
-                    "trees": slider("trees", range(101), 10)}
-        return Explorer("wave", draw, controls, play="trees")
-
-A still figure is a function that returns a `Picture`, which a notebook shows as a PNG.
-
-- Where things are: `style` has the colours, sizes and `number`; `plot.Plot` has axes, lines, dots,
-  bars and grids of cells; `canvas.Canvas` is a bare panel in pixels; `picture.Picture` lays out.
-  `controls` has sliders and menus; `rows.Rows` reads the learner's data; `models` checks models.
-- Speed: a live picture is SVG in a core HTML widget, so a move costs a few milliseconds plus your
-  fit; matplotlib draws only the PNG saved for readers with no kernel. Pass whole arrays to one
-  `dots` or `segments` call, and stay under a few thousand points and a few hundred texts.
-- Layout: give panels the same size in every frame, so that nothing jumps. Panels of `style.HALF`
-  or `style.THIRD` stack on a phone. Keep limits fixed where you can, so that change can be seen.
-- Text is never markup or maths. Give `fit=` or use `style.shorten` where a name may be long.
-- Faults: bad input raises when the explorer is made, as does `set`. After a move in the browser,
-  the error shows in the widget, over the last good picture.
-- From code: `explorer.set(trees=3).numbers["loss"]`; also `.values`, `.controls` and `.picture`.
-- A move may arrive on another thread than the notebook's. Draws are made one at a time.
-"""
+"""The base of every explorer: controls above a picture that is drawn afresh on each move."""
 
 import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from html import escape
 from typing import Any, Self
@@ -51,13 +16,26 @@ from gbt_teach.viz.explorers.controls import Control, check_option
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 cached = lru_cache(maxsize=16)
-_drawing = threading.RLock()
+_drawing = threading.RLock()  # a move may arrive on another thread than the notebook's
+# Jupyter takes a plain key anywhere in a cell's output for a command, and "x" cuts the cell. So
+# keys stop at the explorer, except for Escape and combinations such as Shift+Enter.
+KEEP_KEYS = """<style onload="this.closest('.gbt-explorer').onkeydown = press => {
+  const combined = press.ctrlKey || press.metaKey || press.altKey;
+  if (!combined && press.key != 'Escape' && !(press.shiftKey && press.key == 'Enter'))
+    press.stopPropagation();
+}"></style>"""
 
 
 class Explorer:
-    """Controls, and the picture that `draw` makes of their values, which it gets by name.
+    """Controls, and the picture that they make. Every explorer in `viz` returns one.
 
-    `play` names a control that gets back, next and play buttons, a step every `pace` seconds.
+    `draw` takes the values of the `controls` by name, and returns a `Picture`. `play` names a
+    control that gets back, next and play buttons, a step every `pace` seconds. `name` stands in
+    for the explorer where only text can be shown.
+
+    From code, `set` moves the controls, `values` says where they are, `numbers` holds what was
+    drawn, and `picture` is the drawing. A fault in `set` is raised; after a move in the browser,
+    it shows over the last good picture and is kept in `error`.
     """
 
     def __init__(
@@ -73,44 +51,51 @@ class Explorer:
         self.view = widgets.HTML(layout={"margin": "0", "width": "100%"})
         self.error = ""
         self._setting = False
-        self._redraw()
-
+        self._readouts: dict[str, widgets.HTML] = {}
         bar = []
         for key, control in self.controls.items():
             control.add_class(f"gbt-control-{key}")  # how a browser test finds it
             control.observe(self._on_move, "value")
-            bar += [self._buttons(control), control] if key == play else [control]
+            bar += [self._buttons(control)] if key == play else []
+            bar.append(control if isinstance(control, widgets.Dropdown) else self._labelled(key))
+        self._redraw()
+        keys = widgets.HTML(KEEP_KEYS, layout={"display": "none"})
         self.widget = widgets.VBox(
-            [widgets.Box(bar, layout={"flex_flow": "row wrap"}), self.view],
+            [widgets.Box(bar, layout={"flex_flow": "row wrap"}), self.view, keys],
             layout={"max_width": f"{style.WIDTH}px"},
         ).add_class("gbt-explorer")
 
     @property
     def values(self) -> dict[str, Any]:
-        """The position of each control."""
+        """The value of each control, by name."""
         return {name: control.value for name, control in self.controls.items()}
 
     @property
     def numbers(self) -> Mapping[str, Any]:
-        """The values in the picture now on show."""
+        """The values in the picture now on show. Each explorer's docstring lists its own."""
         return self.picture.numbers
 
     def set(self, **values: Any) -> Self:
-        """Move controls by name, draw once, and return the explorer."""
+        """Move controls to these `values`, as in `set(trees=3)`, and return the explorer."""
         for name, value in values.items():
             if name not in self.controls:
                 names = ", ".join(self.controls)
                 raise ValueError(f"This explorer has no control {name!r}. It has {names}.")
             check_option(name, self.controls[name].options, value)
         with _drawing:
-            self._setting = True
-            try:
+            with self._without_drawing():
                 for name, value in values.items():
                     self.controls[name].value = value
-            finally:
-                self._setting = False
             self._redraw()
         return self
+
+    @contextmanager
+    def _without_drawing(self) -> Iterator[None]:
+        was_setting, self._setting = self._setting, True
+        try:
+            yield
+        finally:
+            self._setting = was_setting
 
     def __repr__(self) -> str:
         return f"<{self.name} explorer: run this cell to move its controls>"
@@ -124,7 +109,21 @@ class Explorer:
         view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
         return {**still, WIDGET_VIEW: view, "text/plain": repr(self)}, metadata
 
+    def _labelled(self, key: str) -> widgets.HBox:
+        """A slider and its value. Its own readout can be typed over, which moves nothing."""
+        slider = self.controls[key]
+        self._readouts[key] = widgets.HTML(layout={"flex": "none", "margin": "0"})
+        box = widgets.HBox([slider, self._readouts[key]], layout=slider.layout)
+        slider.layout, slider.readout = {"flex": "1", "width": "auto", "margin": "0"}, False
+        return box
+
     def _redraw(self) -> None:
+        for key, readout in self._readouts.items():
+            slider = self.controls[key]
+            longest = max((label for label, _ in slider.options), key=len)
+            readout.layout.width = f"{min(style.text_width(longest), 120) + 6:.0f}px"
+            label = escape(style.shorten(slider.label, 120))
+            readout.value = f'<span class="gbt-readout" style="white-space:nowrap">{label}</span>'
         self.picture = self.draw(**self.values)
         self.view.value, self.error = self.picture.html(), ""
 

@@ -14,11 +14,12 @@ from gbt_teach.viz.drawing.picture import Picture
 from gbt_teach.viz.drawing.plot import Limits, Plot, round_ticks, span
 from gbt_teach.viz.explorers.controls import slider
 from gbt_teach.viz.explorers.explorer import Explorer, cached
-from gbt_teach.viz.explorers.rows import Rows, joined
+from gbt_teach.viz.explorers.models import refuse_counts
+from gbt_teach.viz.explorers.rows import Rows
 from gbt_teach.viz.figures.curves import dot_radius
 
 MOST_ROWS, MOST_LOSSES, ROUNDS = 200, 4, 15
-FIT_HEIGHT, CURVE_HEIGHT = 260, 136
+FIT_WIDTH, FIT_HEIGHT, CURVE_HEIGHT = 520, 270, 230
 ALPHAS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 SETTINGS = {"learning_rate": 0.5, "max_depth": 2, "min_samples_leaf": 5}
 
@@ -32,7 +33,7 @@ def loss(
 ) -> Explorer:
     """Lift one row away from the rest, and see each loss's fit, its curve and its gradient.
 
-    With no X and y it makes a noisy curve. Otherwise it fits on `column`, by default the first
+    With no `X` and `y` it makes a noisy curve. Otherwise it fits on `column`, by default the first
     that holds numbers. `losses` are up to four names, or objects of your own. The row in the
     middle is the one that moves. Each fit has 15 trees of depth 2, rate 0.5 and 5 rows a leaf.
 
@@ -66,42 +67,37 @@ def loss(
     fit_with, fit_without = cached(fit), cached(fit)
 
     def draw(outlier: float, trees: int, alpha: float = 0.9) -> Picture:
-        target, panels = lifted(outlier), []
-        numbers: dict[str, Any] = {"prediction": {}, "pseudo_residuals": {}, "pull": {}}
-        for name in named:
+        target = lifted(outlier)
+        plot = Plot(
+            FIT_WIDTH,
+            FIT_HEIGHT,
+            "The fit under each loss. The large dot is the outlier",
+            x=(grid[0], grid[-1]),
+            y=heights,
+            x_label=rows.features.names[0],
+            y_label=rows.y_name,
+        )
+        plot.dots(x, target, style.TRUTH, 0.6 * dot_radius(len(x)), 0.6)
+        plot.dots(x[row], target[row], style.CHOSEN, 6)
+        scores, pulls, residuals, round_losses = {}, {}, {}, {}
+        for name, colour in zip(named, style.SERIES, strict=False):
             level = alpha if name == "quantile" else GradientBoostingRegressor.alpha
             model = fit_with(name, outlier, level)
-            score, curve = np.split(model.after_rounds(trees).raw_score(places), [len(x)])
-            calm, calm_curve = np.split(
-                fit_without(name, 0.0, level).after_rounds(trees).raw_score(places), [len(x)]
-            )
-            panel = Canvas(style.WIDTH // max(len(named), 2), FIT_HEIGHT + 2 * CURVE_HEIGHT)
-            plot = Plot(
-                panel.width,
-                FIT_HEIGHT,
-                name,
-                x=(grid[0], grid[-1]),
-                y=heights,
-                x_label=rows.features.names[0],
-                y_label=rows.y_name,
-                legend={"fit": style.PREDICTION, "fit with no outlier": style.TREE},
-                left=58,
-            )
-            plot.dots(x, target, style.TRUTH, 0.6 * dot_radius(len(x)), 0.6)
-            plot.line(grid, calm_curve, style.TREE, 1.25)
-            plot.line(grid, curve, style.PREDICTION)
-            plot.line(x[row], [score[row], target[row]], style.RESIDUAL, 1, kind="dashed")
-            plot.dots(x[row], target[row], style.CHOSEN, 5)
-            panel.inset(0, 0, plot)
-            round_loss = model.loss_.for_round(target, score, None)
-            _draw_curves(panel, round_loss, target, score, row, (-reach / 2, reach * 1.1))
-            panels.append(panel)
-            numbers["prediction"][name], numbers["pull"][name] = score, score[row] - calm[row]
-            numbers["pseudo_residuals"][name] = -round_loss.gradient(target, score)
-        pulls = (f"{style.number(pull, 3)} ({name})" for name, pull in numbers["pull"].items())
-        how = "The large dot is the outlier. Mind the scales: each curve has its own."
-        title = f"The fit moves by {', '.join(pulls)}"
-        return Picture(panels, title, joined(rows.note, how), numbers | {"row": row, "y": target})
+            scores[name], curve = np.split(model.after_rounds(trees).predict(places), [len(x)])
+            calm = fit_without(name, 0.0, level).after_rounds(trees).predict(rows.X)
+            plot.line(grid, curve, colour, 2, 0.9)
+            round_losses[name] = model.loss_.for_round(target, scores[name], None)
+            residuals[name] = -round_losses[name].gradient(target, scores[name])
+            pulls[name] = scores[name][row] - calm[row]
+        misses = [target[row] - score[row] for score in scores.values()]
+        limits = (-reach / 2, reach * 1.1)
+        panels = [plot, _table(pulls, [each[row] for each in residuals.values()])]
+        panels += _curve_panels([*round_losses.values()], target[row], misses, limits)
+        most = max(pulls, key=lambda name: abs(pulls[name]))
+        title = f"The outlier drags the fit furthest under {_in_words(most)} loss"
+        title = title if pulls[most] else "No fit has moved"
+        numbers = {"prediction": scores, "pseudo_residuals": residuals, "pull": pulls}
+        return Picture(panels, title, rows.note, numbers | {"row": row, "y": target})
 
     labelled = {style.number(lift, 6): lift for lift in lifts}
     width = style.THIRD if "quantile" in named else style.HALF
@@ -120,35 +116,53 @@ def _name(losses: Any) -> dict[str, Any]:
         raise ValueError(f"There is room for 1 to {MOST_LOSSES} losses, not {len(losses)}.")
     named: dict[str, Any] = {}
     for place, each in enumerate(losses, start=1):
+        refuse_counts(each)
         name = each if isinstance(each, str) else type(each).__name__
         named[f"{name} {place}" if name in named else name] = each
     return named
 
 
-def _draw_curves(
-    panel: Canvas, loss: Any, y: np.ndarray, score: np.ndarray, row: int, limits: Limits
-) -> None:
-    """The outlier's loss and pseudo-residual at each score that it could have, and at its own."""
+def _in_words(name: str) -> str:
+    return "Huber" if name == "huber" else name.replace("_", " ")
+
+
+def _table(pulls: dict[str, float], residuals: list[float]) -> Canvas:
+    """The legend, with how far each fit has followed the outlier, and how hard that still pulls."""
+    panel = Canvas(style.WIDTH - FIT_WIDTH, FIT_HEIGHT)
+    panel.heading("At the outlier")
+    lines = [("", "the fit has", "pseudo-"), ("", "moved by", "residual")]
+    for (name, pull), residual in zip(pulls.items(), residuals, strict=True):
+        lines.append((_in_words(name), style.number(pull, 3), style.number(residual, 3)))
+        panel.box(8, 24 * len(lines) + 3, 10, 10, style.SERIES[len(lines) - 3], corner=2)
+    for place, (name, pull_text, residual_text) in enumerate(lines):
+        y, colour = (32 + 24 * place, style.INK) if name else (40 + 15 * place, style.MUTED)
+        panel.text(24, y, name, fit=116)
+        panel.text(206, y, pull_text, colour, align="right")
+        panel.text(286, y, residual_text, colour, align="right")
+    return panel
+
+
+def _curve_panels(losses: list[Any], y: float, now: list[float], limits: Limits) -> list[Plot]:
+    """The outlier's loss and pseudo-residual at each miss that it could have, and at its own."""
     misses = np.linspace(*limits, 121)
     misses = np.sort(np.r_[misses, 0, -1e-9 * limits[1]])  # so that a jump at 0 is drawn upright
-    truth = np.full(len(misses), y[row])
-    curves = {
-        "loss": (loss.loss, style.INK),
-        "−gradient": (lambda y, score: -loss.gradient(y, score), style.RESIDUAL),
+    views = {
+        ("What a miss costs", "loss"): lambda loss, *row: loss.loss(*row),
+        ("How hard it pulls", "pseudo-residual"): lambda loss, *row: -loss.gradient(*row),
     }
-    for place, (label, (function, colour)) in enumerate(curves.items()):
-        curve, now = function(truth, truth - misses), function(y, score)[row]
+    plots = []
+    for (title, y_label), measure in views.items():
+        curves = [
+            measure(loss, np.full(len(misses) + 1, y), y - np.r_[misses, miss])
+            for loss, miss in zip(losses, now, strict=True)
+        ]
+        x_label, heights = "the miss: truth − prediction", span(0, *curves)
         plot = Plot(
-            panel.width,
-            CURVE_HEIGHT,
-            f"Its {'pseudo-residual' if place else 'loss'}: {style.number(now, 3)}",
-            x=limits,
-            y=span(0, curve, margin=0.12),
-            x_label="y − F",
-            y_label=label,
-            left=58,
+            style.HALF, CURVE_HEIGHT, title, x=limits, y=heights, x_label=x_label, y_label=y_label
         )
         plot.level(0)
-        plot.line(misses, curve, colour)
-        plot.dots(y[row] - score[row], now, style.CHOSEN, 5)
-        panel.inset(0, FIT_HEIGHT + place * CURVE_HEIGHT, plot)
+        for curve, miss, colour in zip(curves, now, style.SERIES, strict=False):
+            plot.line(misses, curve[:-1], colour)
+            plot.dots(miss, curve[-1], colour, 5)
+        plots.append(plot)
+    return plots

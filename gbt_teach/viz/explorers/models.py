@@ -8,9 +8,10 @@ import numpy as np
 from gbt_teach import checks
 from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from gbt_teach.estimator import clone
-from gbt_teach.losses import SquaredError
+from gbt_teach.losses import Loss, SquaredError
+from gbt_teach.tree import Tree
+from gbt_teach.viz.drawing.style import count_of
 from gbt_teach.viz.explorers.rows import Rows
-from gbt_teach.viz.figures.trees import count_of
 
 MOST_ROWS_TO_FIT = 2000
 
@@ -57,12 +58,35 @@ def first_rounds(rounds: int, limit: int) -> tuple[int, str]:
     return min(rounds, limit), f"The first {limit:,} of {rounds:,} rounds." * (rounds > limit)
 
 
-def stop_note(kept: int, planned: int) -> str:
-    return f"No tree helps after {count_of(kept, 'round')}." * (kept < planned)
+def with_rounds(model: Any, rounds: int, rows: Rows) -> tuple[Any, str]:
+    """The model with just so many rounds, and a note if it had stopped sooner.
+
+    Boosting stops where the next tree would add 0, so here it goes on with such trees.
+    """
+    kept = model.trees_[:rounds]
+    if len(kept) == rounds:
+        return model.after_rounds(rounds), ""
+    idle = (Tree.from_dict(0.0, rows.features, rows.numbers),) * np.size(model.start_)
+    note = f"No tree helps after {count_of(len(kept), 'round')}. The later ones add 0."
+    return model.with_trees(model.start_, kept + [idle] * (rounds - len(kept))), note
 
 
-def familiar_loss(model: Any) -> tuple[str, int]:
-    """What a learner calls a fitted model's mean loss, and how many times the model's that is."""
+def familiar_losses(model: Any, rows: Rows) -> tuple[str, np.ndarray]:
+    """What a learner calls a fitted model's mean loss, and that after 0, 1, 2, ... rounds."""
+    losses = model.staged_loss(rows.X, rows.y)
     if isinstance(model.loss_, SquaredError):
-        return "mean squared error", 2
-    return "log loss" if hasattr(model, "classes_") else "mean loss", 1
+        return "mean squared error", 2 * losses
+    return "log loss" if hasattr(model, "classes_") else "mean loss", losses
+
+
+def has_log_scores(loss: Any) -> bool:
+    """Whether the trees add up the logarithm of the prediction."""
+    return loss == "poisson" or type(loss).__name__ == "Poisson" and isinstance(loss, Loss)
+
+
+def refuse_counts(loss: Any) -> None:
+    if has_log_scores(loss):
+        raise ValueError(
+            "This explorer shows steps in the units of y, but under the Poisson loss the trees add "
+            "up its logarithm. Use viz.waterfall or viz.playground for such a model."
+        )

@@ -10,7 +10,8 @@ from gbt_teach.estimator import clone
 from gbt_teach.features import Encoded
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Plot, from_zero, span
+from gbt_teach.viz.drawing.plot import Plot, by_round, span
+from gbt_teach.viz.drawing.style import count_of
 from gbt_teach.viz.explorers.controls import (
     depth_slider,
     limit_of,
@@ -24,14 +25,13 @@ from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import (
     booster_for,
     check_booster,
-    familiar_loss,
+    familiar_losses,
     first_rounds,
-    stop_note,
     unfitted,
+    with_rounds,
 )
 from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.curves import dot_radius, mark_point
-from gbt_teach.viz.figures.trees import count_of
 
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS, MOST_ROUNDS, HEIGHT = 600, 2400, 50, 1000, 320
 SHAPES, NOISES = ("sine", "steps", "bump", "line"), (0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
@@ -43,8 +43,8 @@ def playground(
 ) -> Explorer:
     """Follow the training and held-out loss as trees are added, with the best round marked.
 
-    With no X and y it makes noisy curves. Otherwise a third of the rows are held out, unless
-    `held_out=(X, y)` gives others. `model` is a booster, whose parameters open the sliders and
+    With no `X` and `y` it makes noisy curves. Otherwise a third of the rows are held out, unless
+    `held_out` gives a pair (X, y). `model` is a booster, whose parameters open the sliders and
     whose `n_estimators` is the most trees; it is always a copy that is fitted.
 
     Controls: `trees`, `rate`, `depth`, `subsample`; with no X and y, also `data` and `noise`.
@@ -69,25 +69,28 @@ def playground(
 
     def draw(trees: int, **settings: Any) -> Picture:
         run = fit(**settings)
-        kept = run.model.n_estimators_
-        trees, best = min(trees, kept), int(run.held_out_loss.argmin())
+        best = int(run.held_out_loss.argmin())
         now, lowest = (style.number(run.held_out_loss[at], 5) for at in (trees, best))
         verdict = f"it is lowest, {lowest}, after {best}"
         if best == trees:
             verdict = "it is still falling" if best == most else "this is the best round"
         rows, prediction = run.rows_panel(trees)
+        curves = {style.PREDICTION: run.training_loss, style.HELD_OUT: run.held_out_loss}
+        title = "The loss, round by round"
+        losses = by_round(style.HALF, HEIGHT, title, curves, trees, run.loss_name, legend=LEGEND)
+        mark_point(losses, best, run.held_out_loss[best], f"best round: {best}")
         numbers = {"trees": trees, "best_round": best, "prediction": prediction}
         return Picture(
-            [rows, run.loss_panel(trees, best, most)],
+            [rows, losses],
             f"After {count_of(trees, 'tree')} the held-out loss is {now}; {verdict}",
-            joined(run.note, cut, stop_note(kept, most)),
+            joined(run.note, cut),
             numbers | {"training_loss": run.training_loss, "held_out_loss": run.held_out_loss},
         )
 
     controls = {
         "trees": trees_slider(most, most),
-        "rate": rate_slider(model.learning_rate, style.THIRD),
-        "depth": depth_slider(model.max_depth, style.THIRD),
+        "rate": rate_slider(model.learning_rate, style.HALF),
+        "depth": depth_slider(model.max_depth, style.HALF),
         "subsample": slider_with("subsample", (0.2, 0.3, 0.5, 0.7, 0.9, 1.0), model.subsample),
     }
     if own is None:
@@ -118,37 +121,16 @@ def _own_rows(X: Any, y: Any, model: Any, held_out: Any) -> tuple[Rows, Rows]:
 
 
 class Fit:
-    """One fitted model, and its two panels after any number of trees."""
+    """One fitted model, its losses, and its rows after any number of trees."""
 
     def __init__(self, model: Any, training: Rows, held: Rows) -> None:
-        self.model = model.fit(training.X, training.y)
+        model.fit(training.X, training.y)
+        self.model, stop_note = with_rounds(model, model.n_estimators, training)
         self.training, self.held = training, held
-        self.loss_name, scale = familiar_loss(model)
-        self.training_loss, self.held_out_loss = (
-            scale * model.staged_loss(rows.X, rows.y) for rows in (training, held)
-        )
+        self.loss_name, self.training_loss = familiar_losses(self.model, training)
+        _, self.held_out_loss = familiar_losses(self.model, held)
         sizes = f"{len(training.y):,} training rows, {len(held.y):,} held out."
-        self.note = joined(*dict.fromkeys([training.note, held.note]), sizes)
-
-    def loss_panel(self, trees: int, best: int, most: int) -> Plot:
-        plot = Plot(
-            style.HALF,
-            HEIGHT,
-            "The loss, round by round",
-            x=(0, most + 1 + most // 50),  # room for the last dot
-            y=from_zero(self.training_loss, self.held_out_loss, margin=0.1),
-            x_label="trees",
-            y_label=self.loss_name,
-            legend=LEGEND,
-        )
-        counts = np.arange(len(self.training_loss))
-        both = self.training_loss, self.held_out_loss
-        for losses, colour in zip(both, LEGEND.values(), strict=True):
-            plot.line(counts, losses, colour, 1.5, 0.3)
-            plot.line(counts[: trees + 1], losses[: trees + 1], colour, 2.5)
-            plot.dots(trees, losses[trees], colour, 4)
-        mark_point(plot, best, self.held_out_loss[best], f"best round: {best}")
-        return plot
+        self.note = joined(*dict.fromkeys([training.note, held.note]), sizes, stop_note)
 
     def rows_panel(self, trees: int) -> tuple[Plot, np.ndarray]:
         """The fit, and the prediction for each held-out row."""

@@ -6,18 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gbt_teach.replay import Round
+from gbt_teach.viz.explorers import models
 from gbt_teach.viz.explorers.explorer import cached
-from gbt_teach.viz.explorers.models import (
-    check_booster,
-    familiar_loss,
-    first_rounds,
-    is_fitted,
-    stop_note,
-    unfitted,
-)
+from gbt_teach.viz.explorers.learner import stand_in, with_learners_trees
 from gbt_teach.viz.explorers.rows import Rows, joined
 
 MOST_ROWS = 1000
+PLAIN_PYTHON_CELLS = 600  # a learner's booster is about a hundred times slower than ours
 
 
 class Run(NamedTuple):
@@ -28,42 +23,51 @@ class Run(NamedTuple):
     losses: np.ndarray
     loss_name: str
     note: str
+    by_learner: bool  # did the learner's code grow these trees, on these very rows?
 
 
 class Runs:
-    """Up to `MOST_ROWS` rows of X and y, and `run(**changes)`, which traces the model on them.
+    """A sample of X and y, and `run(**changes)`, which traces the model on it.
 
     A fitted model is shown as it is until a parameter changes. Then, as with an unfitted model, a
-    copy is fitted to these rows. The learner's model is never changed. `keep` is the label of a
-    row that must survive sampling.
+    copy is fitted to these rows. `keep` is the label of a row that must survive sampling, and
+    `defaults` are the settings for a learner's function.
     """
 
-    def __init__(self, X: Any, y: Any, model: Any, most_rounds: int, keep: Any = None) -> None:
-        check_booster(model)
-        rows = Rows.read(X, y, model)
+    def __init__(
+        self, X: Any, y: Any, model: Any, most_rounds: int, keep: Any = None, **defaults: Any
+    ) -> None:
+        self._given, self._is_fitted = copy(model), models.is_fitted(model)
+        self.model = stand_in(model, **defaults) or self._given
+        models.check_booster(self.model)
+        models.refuse_counts(self.model.loss)
+        rows, limit = Rows.read(X, y, self.model), MOST_ROWS
+        if self.model is not self._given:
+            limit = max(PLAIN_PYTHON_CELLS // rows.numbers.shape[1], 100)
         place = rows.find(keep)
-        self.rows = rows.sample(MOST_ROWS, None if keep is None else place)
+        self.rows = rows.sample(limit, None if keep is None else place)
         self.opening_row = self.rows.label(0) if keep is None else rows.label(place)
-        self.model, self._is_fitted = copy(model), is_fitted(model)
-        planned = max(model.n_estimators_, 1) if self._is_fitted else model.n_estimators
-        self.n_rounds, self._cut = first_rounds(planned, most_rounds)
+        planned = max(len(model.trees_), 1) if self._is_fitted else self.model.n_estimators
+        self.n_rounds, self._cut = models.first_rounds(planned, most_rounds)
         self.run = cached(self._run)
 
     def _run(self, **changes: Any) -> Run:
-        model, rows, notes = self.model, self.rows, [self.rows.note, self._cut]
-        changed = any(getattr(model, name) != value for name, value in changes.items())
-        if changed or not self._is_fitted:
-            if absent := set(getattr(model, "classes_", ())) - set(rows.y):
+        model, rows, own_note = self.model, self.rows, ""
+        is_own = model is not self._given
+        refit = not self._is_fitted or any(getattr(model, k) != v for k, v in changes.items())
+        if refit or is_own:
+            if absent := set(getattr(self._given, "classes_", ())) - set(rows.y):
                 raise ValueError(
                     f"This setting needs a refit, but no row here is of the class {min(absent)}. "
                     "Pass rows of every class that the model knows."
                 )
-            model = unfitted(model, self.n_rounds).set_params(**changes)
-            model.fit(rows.X, rows.y)
-            notes.append("A copy of your model, refitted to these rows." * self._is_fitted)
-        model = model.after_rounds(self.n_rounds)
-        rounds = list(model.trace(rows.X, rows.y))
-        notes.append(stop_note(len(rounds), self.n_rounds))
-        name, scale = familiar_loss(model)
-        losses = scale * model.staged_loss(rows.X, rows.y)
-        return Run(model, rounds, losses, name, joined(*notes))
+            model = models.unfitted(model, self.n_rounds).set_params(**changes)
+            if is_own:
+                model, own_note = with_learners_trees(model, self._given, rows, refit)
+            else:
+                model.fit(rows.X, rows.y)
+        model, stop_note = models.with_rounds(model, self.n_rounds, rows)
+        copied = "A copy of your model, refitted to these rows." * (refit and self._is_fitted)
+        note = joined(rows.note, self._cut, copied, own_note or stop_note)
+        name, losses = models.familiar_losses(model, rows)
+        return Run(model, list(model.trace(rows.X, rows.y)), losses, name, note, is_own and refit)

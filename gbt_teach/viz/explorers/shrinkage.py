@@ -9,7 +9,8 @@ from gbt_teach.replay import Round
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Plot, from_zero, span
+from gbt_teach.viz.drawing.plot import Limits, Plot, by_round, span
+from gbt_teach.viz.drawing.style import count_of
 from gbt_teach.viz.explorers.controls import (
     depth_slider,
     limit_of,
@@ -20,36 +21,34 @@ from gbt_teach.viz.explorers.controls import (
 from gbt_teach.viz.explorers.explorer import Explorer
 from gbt_teach.viz.explorers.runs import Run, Runs
 from gbt_teach.viz.figures.curves import dot_radius
-from gbt_teach.viz.figures.trees import TreePanel, count_of, no_tree_panel
+from gbt_teach.viz.figures.trees import TreePanel, no_tree_panel
 
 MOST_ROUNDS = 300
-UPPER_HEIGHT, LOWER_HEIGHT = 260, 216
+UPPER_HEIGHT, LOWER_HEIGHT = 260, 214
 
 
 def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) -> Explorer:
     """Watch the fit close in on y, and the residuals shrink, as trees are added.
 
-    `model` is a regressor, fitted or not; by default 50 trees of depth 2 at rate 0.1. It opens
-    after `trees` trees, by default 5. One numeric column gives a curve. Any other table gives the
-    prediction against the truth, and the residuals in the order of the newest tree's leaves.
+    `X` is the table and `y` the truth. `model` is a regressor, fitted or not; by default 50 trees
+    of depth 2 at rate 0.1. It may be your own, right or wrong: a `scratch.Booster`, or a function
+    like `fit_booster`, which is asked for 30 such trees. It opens after `trees` trees, by default
+    5. One numeric column gives a curve; any other table, the prediction against the truth.
 
     Controls: `trees`, `rate`, `depth`.
     Numbers: `trees`, `loss` and `losses`; and a value for each row in `prediction`, and from the
     first tree on in `residuals` (those that the newest tree was fitted to) and `leaf_values`.
     """
-    if isinstance(model, GradientBoostingClassifier):
-        raise TypeError(
-            "shrinkage shows a regressor. For classes, use viz.stepper or viz.boundary."
-        )
     if model is None:
         model = GradientBoostingRegressor(n_estimators=50, max_depth=2)
-    runs = Runs(X, y, model, MOST_ROUNDS)
+    runs = Runs(X, y, model, MOST_ROUNDS, n_estimators=30, max_depth=2)
+    if isinstance(model := runs.model, GradientBoostingClassifier):
+        raise TypeError("shrinkage shows amounts. For classes, use viz.stepper or viz.boundary.")
     opening = runs.run(learning_rate=model.learning_rate, max_depth=model.max_depth).model
     views = Views(runs, opening)
 
     def draw(trees: int, rate: float, depth: float) -> Picture:
         run = runs.run(learning_rate=rate, max_depth=limit_of(depth))
-        trees = min(trees, len(run.rounds))
         step = run.rounds[trees - 1] if trees else None
         prediction = step.after if step else np.full(len(runs.rows.y), run.model.start_)
         numbers = {"trees": trees, "loss": run.losses[trees], "losses": run.losses}
@@ -59,12 +58,9 @@ def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) ->
         if step:
             numbers |= {"residuals": step.residuals, "leaf_values": step.leaf_values}
             title = f"After {count_of(trees, 'tree')}, the {run.loss_name} is {loss}, from {first}"
-        panels = [
-            views.fit(prediction, trees),
-            views.residuals(run, step),
-            _loss_panel(run, trees, runs.n_rounds),
-            _tree_panel(step),
-        ]
+        curve, name = {style.PREDICTION: run.losses}, run.loss_name
+        losses = by_round(style.HALF, LOWER_HEIGHT, "The loss on these rows", curve, trees, name)
+        panels = [views.fit(prediction, trees), views.residuals(run, step), losses, _tree(step)]
         return Picture(panels, title, run.note, numbers)
 
     trees = min(5, runs.n_rounds) if trees is None else trees
@@ -88,7 +84,7 @@ class Views:
 
     def fit(self, prediction: np.ndarray, trees: int) -> Plot:
         title = f"The start plus {count_of(trees, 'step')}" if trees else "The start"
-        limits = span(self.y)
+        limits = _still_limits(self.y, prediction)
         plot = Plot(
             style.HALF,
             UPPER_HEIGHT,
@@ -108,14 +104,11 @@ class Views:
         return plot
 
     def residuals(self, run: Run, step: Round | None) -> Plot:
-        first = run.rounds[0].residuals if run.rounds else self.y - run.model.start_
-        x = self.x
+        shown, x, x_label = step or run.rounds[0], self.x, self.x_name
         if not self.is_curve:
-            x = (
-                np.argsort(np.argsort(step.leaf_values, kind="stable"))
-                if step
-                else np.arange(len(x))
-            )
+            x = np.argsort(np.argsort(shown.leaf_values, kind="stable"))
+            x_label = "rows, in order of leaf value"
+        first, now = (np.r_[each.residuals, each.leaf_values] for each in (run.rounds[0], shown))
         legend = {"residual": style.RESIDUAL}
         if step:
             rate = rate_text(run.model.learning_rate_)
@@ -125,22 +118,24 @@ class Views:
             UPPER_HEIGHT,
             f"Tree {step.number}, over the residuals it was given" if step else "What is left",
             x=span(x, margin=0.02),
-            y=span(first, run.rounds[0].leaf_values if run.rounds else 0),  # fixed, so they shrink
-            x_label=self.x_name
-            if self.is_curve
-            else "rows, in order of leaf value"
-            if step
-            else "rows",
+            y=_still_limits(first, now),
+            x_label=x_label,
             y_label="residual",
             legend=legend,
         )
         plot.level(0)
-        plot.dots(x, step.residuals if step else first, style.RESIDUAL, self.radius, 0.55)
+        plot.dots(x, shown.residuals, style.RESIDUAL, self.radius, 0.55)
         if step:
             edges, values = _staircase(x, step.leaf_values)
             plot.line(edges, run.model.learning_rate_ * values, style.TREE, 1.5, kind="dashed")
             plot.line(edges, values, style.TREE, 2.5)
         return plot
+
+
+def _still_limits(usual: np.ndarray, now: np.ndarray) -> Limits:
+    """Limits that hold still, so that shrinking can be seen, until the values outgrow them."""
+    low, high = span(usual)
+    return (low, high) if low <= now.min() and now.max() <= high else span(usual, now)
 
 
 def _staircase(x: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -152,26 +147,7 @@ def _staircase(x: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return edges.repeat(2)[1:-1], np.append(values[jumps], values[-1]).repeat(2)
 
 
-def _loss_panel(run: Run, trees: int, n_rounds: int) -> Plot:
-    plot = Plot(
-        style.HALF,
-        LOWER_HEIGHT,
-        "The loss on these rows",
-        x=(0, n_rounds),
-        y=from_zero(run.losses),
-        x_label="trees",
-        y_label=run.loss_name,
-    )
-    counts = np.arange(len(run.losses))
-    plot.line(counts, run.losses, style.PREDICTION, 1.5, 0.3)
-    plot.line(counts[: trees + 1], run.losses[: trees + 1], style.PREDICTION, 2.5)
-    # On the panel itself, so that the axes do not cut the dot in half.
-    across, down = plot.left + plot.across(trees), plot.top + plot.down(run.losses[trees])
-    Canvas.dots(plot, across, down, style.CHOSEN, 5)
-    return plot
-
-
-def _tree_panel(step: Round | None) -> Canvas:
+def _tree(step: Round | None) -> Canvas:
     if step is None:
         return no_tree_panel(style.HALF, LOWER_HEIGHT, "No tree yet", "Press Next.")
     return TreePanel(step.tree, style.HALF, LOWER_HEIGHT, f"Tree {step.number}").draw()

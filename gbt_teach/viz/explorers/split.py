@@ -34,9 +34,9 @@ def split(
 ) -> Explorer:
     """Cut one column in two, and compare that cut's gain with every other's.
 
-    The residuals are those of the start, or those that a fitted `model` leaves. It opens on
-    `column`, at the cut nearest `threshold`. Each of `reg_lambda`, `gamma` and `max_bins` that is
-    given gets a slider; the first two also bring in the hessians, as `method="newton"` does.
+    The residuals of `y` are those of the start, or those that a fitted `model` leaves. It opens on
+    `column` of `X`, at the cut nearest `threshold`. Each of `reg_lambda`, `gamma` and `max_bins`
+    that is given gets a slider; the first two bring in the hessians, as `method="newton"` does.
     Categories are put in order of G/H, and their threshold is a position in that order.
 
     Controls: `column`, `threshold`; `gaps` ("left" or "right") if X has any; and those three.
@@ -82,14 +82,13 @@ def split(
             numbers | {"best_threshold": best.threshold, "best_gain": best.gain},
         )
 
-    def stops(column: str) -> dict[str, float]:
-        # Every value's cuts, whatever the bins: the picture moves to the nearest that they allow.
-        return scan(column, 0.0, np.inf).stops()
+    def stops(column: str = column, max_bins: float = np.inf, **_: Any) -> dict[str, float]:
+        return scan(column, 0.0, max_bins).stops()
 
-    places = list(stops(column).values())
-    opening = _middle(places) if threshold is None else _nearest(places, threshold)
+    wish = None if threshold is None else _checked(threshold)
+    offered = stops(column, max_bins or np.inf)
     controls = {"column": menu("column", names, column)} if len(names) > 1 else {}
-    controls["threshold"] = slider("threshold", stops(column), opening, 2 * style.THIRD)
+    controls["threshold"] = slider("threshold", offered, _nearest(offered, wish), 2 * style.THIRD)
     if reg_lambda is not None:
         controls["reg_lambda"] = slider_with("λ", LAMBDAS, reg_lambda)
     if gamma is not None:
@@ -100,55 +99,62 @@ def split(
         controls["max_bins"] = slider_with("bins", BINS, max_bins)
     if np.isnan(rows.numbers).any():
         controls["gaps"] = menu("gaps go", ("left", "right"), "right")
-    return SplitExplorer(draw, controls, stops)
+    return SplitExplorer(draw, controls, stops, wish)
 
 
 class SplitExplorer(Explorer):
-    """An explorer whose threshold slider takes its stops from the column that is chosen."""
+    """An explorer whose threshold slider stops at the cuts that the column and the bins allow."""
 
     def __init__(
         self,
         draw: Callable[..., Picture],
         controls: dict[str, Control],
-        stops: Callable[[str], dict[str, float]],
+        stops: Callable[..., dict[str, float]],
+        wish: float | None,
     ) -> None:
-        def restock(change: Any) -> None:
-            options, threshold = stops(change.new), controls["threshold"]
-            # New options move the slider twice, and neither move is worth a picture.
-            was_setting, self._setting = self._setting, True
-            try:
-                threshold.options = list(options.items())
-                threshold.value = _middle(list(options.values()))
-            finally:
-                self._setting = was_setting
-
-        if "column" in controls:
-            controls["column"].observe(restock, "value")  # first, so that it precedes the redraw
+        self._stops, self._wish = stops, wish  # the threshold last asked for, on offer or not
+        # These observers come first, so that they run before the picture is redrawn.
+        for name in controls.keys() & {"column", "max_bins"}:
+            controls[name].observe(self._restock, "value")
+        controls["threshold"].observe(self._note_wish, "value")
         super().__init__("split", draw, controls)
 
+    def _note_wish(self, change: Any) -> None:
+        self._wish = self._wish if self._setting else change.new
+
+    def _restock(self, change: Any) -> None:
+        if change.owner is self.controls.get("column"):
+            self._wish = None
+        offered, threshold = self._stops(**self.values), self.controls["threshold"]
+        with self._without_drawing(), threshold.hold_sync():
+            threshold.options = list(offered.items())
+            threshold.value = _nearest(offered, self._wish)
+
     def set(self, **values: Any) -> Self:
-        """Move controls by name. The threshold goes to the nearest cut of the column."""
-        threshold = values.pop("threshold", None)
+        """Move controls to these `values`. The threshold goes to the nearest cut on offer."""
+        wish = values.pop("threshold", None)
         if values.get("max_bins", 0) is None:
             values["max_bins"] = np.inf
         super().set(**values)
-        if threshold is None:
+        if wish is None:
             return self
-        places = [place for _, place in self.controls["threshold"].options]
-        return super().set(threshold=_nearest(places, threshold))
+        self._wish = _checked(wish)
+        return super().set(threshold=_nearest(self._stops(**self.values), self._wish))
 
 
-def _nearest(places: list[float], threshold: Any) -> float:
+def _checked(threshold: Any) -> float:
     if not isinstance(threshold, Real) or np.isnan(float(threshold)):
         raise ValueError(
             f"threshold must be a number, but it is {threshold!r}. For a text column, it is a "
             "position among the categories, such as 0.5."
         )
-    return min(places, key=lambda place: abs(place - float(threshold)))
+    return float(threshold)
 
 
-def _middle(places: list[float]) -> float:
-    return places[len(places) // 2]
+def _nearest(stops: dict[str, float], wish: float | None) -> float:
+    """The stop nearest the wish; with no wish, the middle one."""
+    places = list(stops.values())
+    return places[len(places) // 2] if wish is None else min(places, key=lambda p: abs(p - wish))
 
 
 def _columns_to_offer(rows: Rows, column: Any) -> tuple[list[str], str]:

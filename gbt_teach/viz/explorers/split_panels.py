@@ -6,13 +6,15 @@ import numpy as np
 
 from gbt_teach.candidates import split_candidates
 from gbt_teach.engine.splits import TIE
+from gbt_teach.tree import NEGATIVES
 from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.arithmetic import equation
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.plot import Plot, round_ticks, sample_rows, span
 from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.curves import dot_radius
 
-MOST_DOTS, MOST_CUTS, HEIGHT = 800, 400, 290
+MOST_DOTS, MOST_CUTS, MOST_NAMED, HEIGHT = 800, 400, 12, 290
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -50,7 +52,7 @@ class Scan:
         self.shown, sampled = sample_rows(len(self.x), MOST_DOTS)
         self.note = joined(
             f"The dots are {MOST_DOTS} of the {len(self.x):,} rows scanned." * bool(sampled),
-            "The threshold moves to the nearest edge of a bin." * self.binned,
+            "Only the edges of the bins can be cut." * self.binned,
             "Categories are in order of leaf value." * bool(self.categories),
         )
 
@@ -83,10 +85,13 @@ class Scan:
         return labelled
 
     def question(self, cut: Any) -> str:
-        test = f"≤ {cut.threshold:.6g}"
-        if self.categories:
-            test = f"is {' or '.join(self.categories[: int(cut.threshold) + 1])}"
-        return f"“{style.shorten(self.name, 130)} {style.shorten(test, 150)}”"
+        """The cut in words. Either side's categories say it all, so the fewer are named."""
+        count = int(cut.threshold) + 1
+        sides = self.categories[:count], self.categories[count:]
+        named = min(sides, key=lambda side: (len(side), "".join(side).lower() in NEGATIVES))
+        test = f"is {' or '.join(named[:MOST_NAMED])}" if named else f"≤ {cut.threshold:.6g}"
+        more = f" or {len(named) - MOST_NAMED} more" * (len(named) > MOST_NAMED)
+        return f"“{style.shorten(self.name, 200)} {test}{more}”"
 
     def _plot(self, title: str, y: Any, y_label: str, legend: dict[str, str]) -> Plot:
         """Axes along the column, with a strip at the right for the gaps."""
@@ -176,7 +181,7 @@ class Scan:
         headings = ["rows", "mean residual", "sum of squared errors about that mean"]
         if newton:
             headings = ["rows", "leaf value = −G / (H + λ)", "G² / (H + λ)"]
-        panel, across, worth = Canvas(style.WIDTH, 122), (120, 220, 500), {}
+        panel, across, worth = Canvas(style.WIDTH, 122), (110, 175, 495), {}
         for x, heading in zip(across, headings, strict=True):
             panel.text(x, 14, heading, style.MUTED)
         panel.line([62, style.WIDTH - 16], 26, style.MUTED, 1, 0.5)
@@ -185,14 +190,27 @@ class Scan:
             # A sum that should be 0 is often 1e-15.
             total = float(r.sum()) if abs(r.sum()) > 1e-12 * np.abs(r).sum() else 0.0
             value = total / (h + self.reg_lambda)
-            below = f"({number(h)} + {number(self.reg_lambda)})" if newton else f"{len(r):,}"
-            worth[name] = number(total * value if newton else ((r - value) ** 2).sum(), 5)
-            working = f"{number(abs(total))}² / {below} = " if newton else ""
-            cells = f"{len(r):,}", f"{number(total)} / {below} = {number(value)}"
+            worth[name] = total * value if newton else ((r - value) ** 2).sum()
+            below, parts = "({} + {})" if newton else "{}", [h, self.reg_lambda][: 1 + newton]
+            leaf = equation("{} / " + below, _share, [total, *parts], value, number)
+            cells = [f"{len(r):,}", leaf, number(worth[name], 5)]
+            if newton:
+                operands = [abs(total), *parts]
+                cells[2] = equation("{}² / " + below, _worth, operands, worth[name], number, 5)
             panel.text(62, 40 + 20 * line, name, bold=True)
-            for x, text in zip(across, (*cells, working + worth[name]), strict=True):
-                panel.text(x, 40 + 20 * line, text)
-        gain = "left + right − all" if newton else "all − left − right"
-        working = " ".join(worth.get(word, word) for word in gain.split())
-        panel.text(62, 108, f"gain = {gain} = {working} = {number(cut.gain, 5)}", bold=True)
+            for x, text in zip(across, cells, strict=True):
+                panel.text(x, 40 + 20 * line, text, size=style.size_to_fit(text, 310))
+        words, sign = ("left + right − all", 1) if newton else ("all − left − right", -1)
+        template = "{} + {} − {}" if newton else "{} − {} − {}"
+        operands = [worth[name] for name in words.split()[::2]]
+        gain = equation(template, lambda a, b, c: a + sign * b - c, operands, cut.gain, number, 5)
+        panel.text(62, 108, f"gain = {words} = {gain}", bold=True)
         return panel
+
+
+def _share(total: float, *below: float) -> float:
+    return total / sum(below)
+
+
+def _worth(total: float, *below: float) -> float:
+    return total**2 / sum(below)

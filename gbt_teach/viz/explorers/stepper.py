@@ -25,9 +25,11 @@ def stepper(
 ) -> Explorer:
     """Step through boosting: residuals, tree, leaf values, update, and round again.
 
-    `model` is a booster, fitted or not. By default it has five trees of three leaves at rate 1,
-    and classifies if y holds text, booleans or just 0 and 1. It opens `at` a round and a move,
-    such as `(1, "update")`, and follows the `row` with that label, by default the first.
+    `X` is the table and `y` the truth. `model` is a booster, fitted or not; by default five trees
+    of three leaves at rate 1. It may be your own, right or wrong: a `scratch.Booster`, or a
+    function like `fit_booster` or `fit_xgboost`, which is asked for five stumps at rate 0.5.
+    It opens `at` a round and a move, such as `(1, "update")`, and follows the `row` with that
+    label, by default the first.
 
     Controls: `at`, `row`, `rate`, and `label` if there are more than two classes.
     Numbers: `round`, `loss` and `sums` (the arithmetic as text); and, as the moves reach them, a
@@ -35,7 +37,7 @@ def stepper(
     """
     if model is None:
         model = booster_for(y, n_estimators=5, learning_rate=1.0, max_leaf_nodes=3, max_depth=None)
-    runs = Runs(X, y, model, MOST_ROUNDS, keep=row)
+    runs = Runs(X, y, model, MOST_ROUNDS, row, n_estimators=5, learning_rate=0.5, max_depth=1)
     opening = runs.run(learning_rate=runs.model.learning_rate).model
     truth, labels = runs.rows.truth(opening), runs.rows.labels.tolist()
     row_name = str(runs.rows.labels.name or "row")

@@ -8,6 +8,7 @@ from gbt_teach.features import Features
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.plot import Limits, Plot
+from gbt_teach.viz.drawing.style import count_of
 from gbt_teach.viz.explorers.moment import (
     LEAF_VALUES,
     MOVES,
@@ -18,12 +19,12 @@ from gbt_teach.viz.explorers.moment import (
     Moment,
     Sum,
 )
-from gbt_teach.viz.figures.trees import TreePanel, count_of, no_tree_panel
+from gbt_teach.viz.figures.trees import TreePanel, no_tree_panel
 
 WIDE = 540
 NARROW = style.WIDTH - WIDE
-HEADER, ROW, FOOT = 46, 22, 22  # pixels; the header and foot match those of a Plot with a legend
-LOWER_HEIGHT, SUM_HEIGHT = 222, 48
+HEADER, ROW, FOOT = 46, 20, 22  # pixels; the header and foot match those of a Plot with a legend
+LOWER_HEIGHT, SUM_HEIGHT = 220, 48
 MOVE_COLOURS = (style.PREDICTION, style.RESIDUAL, style.TREE, style.TREE, style.PREDICTION)
 
 
@@ -169,7 +170,7 @@ def tree_panel(moment: Moment) -> Canvas:
             return moment.write(moment.tree.value[leaf]), moment.leaf_name(leaf)
         residuals = moment.residuals[moment.leaves == leaf]
         listed = ", ".join(map(moment.write, residuals[:9]))
-        fits = 0 < len(residuals) < 9 and style.text_width(listed) < drawing.slot
+        fits = 0 < len(residuals) < 9 and style.text_width(listed, 12) < drawing.slot
         return listed if fits else count_of(len(residuals), "row"), moment.leaf_name(leaf)
 
     contents = "the residuals in each leaf" if moment.move == TREE else "one value a leaf"
@@ -182,7 +183,7 @@ def sums_panel(moment: Moment, row_title: str) -> Canvas:
     """The chosen row's arithmetic, with the line being worked lit."""
     panel = Canvas(style.HALF, LOWER_HEIGHT)
     panel.heading(f"The arithmetic for {row_title}" if moment.number else "The arithmetic")
-    sums = moment.sums()
+    sums = moment.sums
     now = next(line for line in sums if line.move >= moment.move)
     for place, line in enumerate(sums):
         top = 27 + SUM_HEIGHT * place
@@ -198,7 +199,7 @@ def sums_panel(moment: Moment, row_title: str) -> Canvas:
 def _write_sum(panel: Canvas, line: Sum, top: float, bold: bool, reached: bool) -> None:
     texts = np.array([style.text_width(term.text, 1) for term in line.terms])
     names = np.array([style.text_width(term.name, style.SMALL_SIZE) for term in line.terms])
-    for size in range(19, 9, -1):
+    for size in range(19, 7, -1):
         widths = np.maximum(size * (texts + 0.5), names + 2)
         if widths.sum() <= panel.width - 20:
             break

@@ -1,5 +1,6 @@
 """One prediction, tree by tree: the start, and then a step for each leaf that the row lands in."""
 
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,29 +9,30 @@ import pandas as pd
 from gbt_teach.explain import explain_prediction
 from gbt_teach.features import Encoded
 from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing.arithmetic import equation
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Limits, Plot, sample_rows, span
-from gbt_teach.viz.drawing.style import number
+from gbt_teach.viz.drawing.plot import Limits, Plot, by_round, sample_rows, span
+from gbt_teach.viz.drawing.style import count_of, number
 from gbt_teach.viz.explorers.controls import menu, slider, trees_slider
 from gbt_teach.viz.explorers.explorer import Explorer, cached
-from gbt_teach.viz.explorers.models import booster_for, check_booster, fitted
+from gbt_teach.viz.explorers.models import booster_for, check_booster, fitted, has_log_scores
 from gbt_teach.viz.explorers.rows import Rows, joined
-from gbt_teach.viz.figures.trees import count_of
 
-MOST_ROWS, LISTED, LINE, BARS_WIDTH = 1000, 8, 30, 340
+MOST_ROWS, LISTED, LINE, BARS_WIDTH = 1000, 6, 28, 230
 LIKELIEST = "the likeliest"
 
 
 def waterfall(X: Any, y: Any, model: Any = None, *, row: Any = None) -> Explorer:
     """Add up one row's prediction, with the rule by which each tree chose its step.
 
-    `row` is a label in X's index, or a position if X has no unique index. With no fitted `model`,
-    one is fitted to these rows. The eight trees up to `trees` are listed; the rest are summed.
+    `row` is a label in the index of `X`, or a position if that is not unique, and `y` holds the
+    truth. With no fitted `model`, one is fitted to these rows. The six trees up to the slider's
+    are listed; the rest are summed.
 
     Controls: `trees`, `row`; with three classes or more, `label`, whose score is followed.
     Numbers: `bars` (name, rule, step and score of each), `scores` after 0, 1, 2, ... trees,
-    `prediction` (the last score), and for classes its `probability`.
+    `prediction` (the last score; under the Poisson loss, its count); for classes, `probability`.
     """
     model = booster_for(y) if model is None else model
     check_booster(model)
@@ -60,22 +62,32 @@ def waterfall(X: Any, y: Any, model: Any = None, *, row: Any = None) -> Explorer
         place = labels.index(row)
         table, label, p = explain(place, label)
         scores, truth = table["score"].to_numpy(), rows.y[place]
-        bars, name = _bars(table, trees), f"Row {style.shorten(row, 140)}"
-        total = f"{number(scores[0])} {_signed(scores[-1] - scores[0], ' ')} = {number(scores[-1])}"
+        bars, prediction = _bars(table, trees), scores[-1]
+        total = equation("{} + {}", add, [scores[0], scores[-1] - scores[0]], scores[-1])
+        unit, level = f"predicted {rows.y_name}", None
         if classes:
             unit = f"{'log-odds' if len(classes) == 2 else 'score'} of {label}"
-            title = f"{name}: {total}, a probability of {p:.1%} for {label}; the truth is {truth}"
+            total += f", a probability of {p:.1%} for {label}"
+        elif has_log_scores(model.loss_):
+            unit, prediction = f"log of the {unit}", np.exp(scores[-1])
+            total += f", the log of {number(prediction)}"
         else:
-            unit = f"predicted {rows.y_name}"
-            title = f"{name}: the start and {count_of(last, 'step')} give {total}"
-            title += f"; the truth is {number(float(truth))}"
+            total, level = f"the start and {count_of(last, 'step')} give {total}", float(truth)
+        truth = truth if classes else number(float(truth))
+        title = f"Row {style.shorten(row, 140)}: {total}; the truth is {truth}"
+        limits = span(scores, scores[0] if level is None else level, margin=0.15)
+        curve = {style.PREDICTION: scores}
+        path = by_round(style.WIDTH, 130, f"The {unit}, tree by tree", curve, trees, "", limits)
+        if level is not None:
+            path.level(level, style.TRUTH, "dashed")
+            path.label(path.x_limits[1], level, "truth", style.MUTED, "right", shift=(-8, -8))
         slots = listed + 2 + min(last - listed, 2)
         panels = [
             _rule_panel(bars, slots),
             _bar_panel(bars, slots, span(scores, margin=0.04), unit),
-            _path_panel(scores, trees, None if classes else float(truth), unit),
+            path,
         ]
-        numbers = {"bars": bars, "scores": scores, "prediction": scores[-1], "probability": p}
+        numbers = {"bars": bars, "scores": scores, "prediction": prediction, "probability": p}
         return Picture(panels, title, joined(fit_note, offer), numbers)
 
     controls = {
@@ -117,10 +129,6 @@ def _bars(table: pd.DataFrame, trees: int) -> list[Bar]:
     ]
 
 
-def _signed(step: float, gap: str = "") -> str:
-    return f"{'−' if step < 0 else '+'}{gap}{number(abs(step))}"
-
-
 def _rule_panel(bars: list[Bar], slots: int) -> Canvas:
     panel = Canvas(style.WIDTH - BARS_WIDTH, LINE * slots + 68)
     panel.heading("The row's way through each tree")
@@ -131,13 +139,12 @@ def _rule_panel(bars: list[Bar], slots: int) -> Canvas:
         if place % 2 == 0:
             panel.box(4, y - LINE / 2, panel.width - 4, LINE, style.TRUTH, 0.1)
         panel.text(8, y, bar.name, size=12, bold=True)
-        first, *rest = bar.rule.split(" and ")  # a line breaks between answers, not inside one
-        while rest and style.text_width(f"{first} and {rest[0]}", 12) <= room:
-            first += f" and {rest.pop(0)}"
-        second = "".join(f" and {answer}" for answer in rest).strip()
-        for down, line in [(-7, first), (7, second)] if rest else [(0, first)]:
-            panel.text(72, y + down, line, size=12, fit=room)
-        amount = number(bar.score) if bar.step is None else _signed(bar.step)
+        lines, size = style.paragraph(bar.rule, room, LINE + 2)
+        for count, line in enumerate(lines):
+            down = (size + 1) * (count - (len(lines) - 1) / 2)
+            panel.text(72, y + down, line, size=size, fit=room)
+        amount = number(bar.score) if bar.step is None else f"+{number(bar.step)}"
+        amount = amount.replace("+−", "−")
         panel.text(panel.width - 6, y, amount, size=12, align="right", bold=bar.step is None)
     return panel
 
@@ -161,22 +168,4 @@ def _bar_panel(bars: list[Bar], slots: int, limits: Limits, unit: str) -> Plot:
         else:
             colour = style.TREE if bar.step >= 0 else style.RESIDUAL
             plot.segments((bar.score - bar.step, place), (bar.score, place), colour, 18, 1, "block")
-    return plot
-
-
-def _path_panel(scores: np.ndarray, trees: int, truth: float | None, unit: str) -> Plot:
-    plot = Plot(
-        style.WIDTH,
-        160,
-        f"The {unit}, after each tree",
-        x=(0, max(len(scores) - 1, 1)),
-        y=span(scores, scores[0] if truth is None else truth, margin=0.15),
-        x_label="trees",
-        y_label="score",
-    )
-    if truth is not None:
-        plot.level(truth, style.TRUTH, "dashed")
-        plot.label(plot.x_limits[1], truth, "truth", style.MUTED, "right", shift=(0, -8))
-    plot.line(np.arange(len(scores)), scores, style.PREDICTION)
-    plot.upright(trees)
     return plot

@@ -67,6 +67,7 @@ def bars(
             end, text = max(length[place] + error[place], 0), write(length[place])
             plot.label(end, y[place], text, style.MUTED, "left", shift=(5, 0))
     plot.upright(0, style.MUTED, "solid")
+    plot.alt += f"Bars: {_in_words(table)}. "
     return titled(plot, title, note, {"values": table, "errors": spread})
 
 
@@ -96,6 +97,7 @@ def strips(
         plot.dots(each, place + np.linspace(-0.06, 0.3, len(each)), style.PREDICTION, 4, 0.6)
         plot.line(means[name], [place - 0.14, place + 0.38], style.CHOSEN, 3)
         plot.label(means[name], place - 0.32, style.number(means[name]))
+    plot.alt += f"Means: {_in_words(pd.Series(means).to_frame())}. "
     return titled(plot, title, "", {"scores": named, "means": means})
 
 
@@ -140,7 +142,7 @@ def heat_map(
         grid=False,
     )
     page.inset(0, 0, plot)
-    plot.cells((merit - low) / (high - low), style.PREDICTION, 0.7)
+    plot.cells((merit - low) / (high - low), style.PREDICTION, 0.35)
     cell, write = plot.inside.width / n_columns, _writer(values)
     for (row, column), value in np.ndenumerate(values):
         text = write(value) if np.isfinite(value) else ""
@@ -161,6 +163,7 @@ def heat_map(
         row, column = divmod(int(np.nanargmax(merit)), n_columns)
         winner = frame.index[row], frame.columns[column]
         plot.box(left + column * cell, plot.top + 30 * row, cell, 30, None, 1, style.CHOSEN, 3)
+    plot.alt = f"A table of {y_label} by {x_label}: {_in_words(frame)}. "
     return titled(page, title, "", {"values": frame, "best": winner})
 
 
@@ -182,6 +185,7 @@ def images(X: Any, labels: Any = None, *, title: str) -> Picture:
         page.inset(x, y, image_tile(pixels, 76, style.INK))
         size = style.size_to_fit(names[place], 78, style.SMALL_SIZE)
         page.text(x + 38, y + 88, names[place], size=size, align="center", fit=79)
+    page.alt = f"{style.count_of(len(shown), 'image')}: {', '.join(names[:MOST_IMAGES])}. "
     return titled(page, title, note, {"images": shown, "labels": names[:MOST_IMAGES]})
 
 
@@ -230,6 +234,11 @@ def _labels(keys: Any) -> list[str]:
         return style.number(part) if isinstance(part, float) else str(part)
 
     return [", ".join(map(text, key if isinstance(key, tuple) else (key,))) for key in keys]
+
+
+def _in_words(table: pd.DataFrame) -> str:
+    rows = zip(_labels(table.index), table.to_numpy(), strict=True)
+    return "; ".join(f"{name}: {', '.join(map(style.number, row))}" for name, row in rows)
 
 
 def _margin(names: list[str], width: int) -> float:

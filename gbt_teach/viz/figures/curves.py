@@ -75,6 +75,11 @@ def lines(
         mark_point(plot, *mark)
     lost = any(log and (np.concatenate(v) <= 0).any() for log, v in ((log_x, xs), (log_y, ys)))
     note = "A log axis cannot show values of 0 or less; they are left out." if lost else ""
+    for label, (_, up) in drawn.items():
+        first, last, low, high = map(style.number, (up[0], up[-1], *span(up, margin=0)))
+        plot.alt += f"{label or 'It'} goes from {first} to {last}"
+        plot.alt += ". " if {first, last} == {low, high} else f", between {low} and {high}. "
+    plot.alt += f"Marked: {mark[2]}. " if mark else ""
     return titled(plot, title, note, drawn)
 
 
@@ -127,6 +132,7 @@ def points(
         plot.dots(x[group], y[group], colour, dot_radius(len(rows)), 0.7)
     for label, (across, up) in fits.items():
         plot.line(across, up, palette[label])
+    plot.alt += f"It has {style.count_of(len(rows), 'dot')}. "
     return titled(plot, title, note, {"dots": (x[rows], y[rows]), "curves": fits, "band": edges})
 
 
@@ -143,6 +149,7 @@ def titled(panel: Canvas, title: str, note: str, numbers: Mapping[str, Any]) -> 
     extra = 18 * max(len(title_lines) - 1, 0)
     page = Canvas(panel.width, panel.height + extra)
     page.inset(0, extra, panel)
+    page.alt = f"{title}. "
     for place, line in enumerate(title_lines):
         page.text(8, 13 + 18 * place, line, size=14, bold=True)
     return Picture([page], note=note, numbers=numbers)

@@ -1,30 +1,42 @@
 """A tree as boxes and branches, with one row's path lit. What does not fit is folded away."""
 
 from collections.abc import Callable
+from itertools import chain
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gbt_teach.tree import Tree
+from gbt_teach.features import Features
+from gbt_teach.tree import Tree, nodes_of_dict
 from gbt_teach.viz.drawing import style
 from gbt_teach.viz.drawing.canvas import Canvas
 from gbt_teach.viz.drawing.picture import Picture
+from gbt_teach.viz.drawing.style import count_of
 
 LeafText = Callable[[int], tuple[str, str]]  # a leaf's node number to its two lines
 NARROWEST_LEAF, LOWEST_LEVEL, LINE = 62, 48, 15  # pixels
 MOST_LEVELS = 8
 
 
-def draw_tree(tree: Any, row: Any = None, title: str = "", show_missing: bool = False) -> Picture:
-    """Draw one tree: `model.trees_[0][0]`, `step.tree`, or a fitted single-tree model.
+def draw_tree(
+    tree: Any, row: Any = None, title: str = "", show_missing: bool = False, X: Any = None
+) -> Picture:
+    """Draw one `tree`: `model.trees_[0][0]`, a fitted single-tree model, or a dict of your own.
 
-    `row`, such as `X.loc["A"]`, lights that row's path. `show_missing` marks the side that missing
-    values take. Past 13 leaves or 7 questions in a row, the branches that gain least are folded.
+    `row`, such as `X.loc["A"]`, lights that row's path, and `title` goes on top. `show_missing`
+    marks the side that missing values take. For a dict, `X` gives the columns' names and the counts
+    of rows. Past 13 leaves or 7 questions in a row, the branches that gain least are folded.
     Its `numbers` are `nodes` (those drawn), `folded` and `path`.
     """
+    if tree is None:  # as an exercise gives until it is written
+        return Picture([no_tree_panel(style.HALF, 90, title, "There is no tree yet, only None.")])
     classes = getattr(tree, "classes_", None)
     tree = getattr(tree, "tree_", tree)
+    if isinstance(tree, dict | Real):
+        features = _features_of(tree, row) if X is None else Features.learn(X)
+        tree = Tree.from_dict(tree, features, None if X is None else features.encode(X))
     if not isinstance(tree, Tree):
         raise TypeError(
             f"draw_tree draws one fitted tree, but got a {type(tree).__name__}. "
@@ -41,6 +53,20 @@ def draw_tree(tree: Any, row: Any = None, title: str = "", show_missing: bool = 
     return Picture([panel], title, note, numbers)
 
 
+def _features_of(tree: Any, row: Any) -> Features:
+    """The columns, as far as a dict's questions and the row reveal them."""
+    asked = [node for _, node in nodes_of_dict(tree) if isinstance(node, dict)]
+    labels = list(dict.fromkeys(node["column"] for node in asked))
+    if by_name := any(isinstance(label, str) for label in labels):
+        names = tuple(map(str, labels))
+    else:
+        count = np.size(row) if row is not None else max(labels, default=0) + 1
+        labels, names = list(range(count)), tuple(f"column {place}" for place in range(count))
+        names = tuple(map(str, row.index)) if isinstance(row, pd.Series) else names
+    orders = [[n.get("order") or () for n in asked if n["column"] == label] for label in labels]
+    return Features(names, tuple(tuple(dict.fromkeys(chain(*o))) or None for o in orders), by_name)
+
+
 def _leaf_of(tree: Tree, row: Any) -> int:
     if isinstance(row, pd.Series):
         row = row.to_frame().T
@@ -53,7 +79,7 @@ def _leaf_of(tree: Tree, row: Any) -> int:
 
 def leaf_lines(tree: Tree, leaf: int, classes: Any = None) -> tuple[str, str]:
     """A leaf's value over its count of rows. Class shares are given by the largest."""
-    value, rows = tree.value[leaf], count_of(tree.count[leaf], "row")
+    value, rows = tree.value[leaf], _rows(tree, leaf)
     if np.size(value) == 1:
         return style.number(value.item()), rows
     top = int(np.argmax(value))
@@ -61,8 +87,8 @@ def leaf_lines(tree: Tree, leaf: int, classes: Any = None) -> tuple[str, str]:
     return label, f"{value[top]:.0%} of {tree.count[leaf]:,}"
 
 
-def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _rows(tree: Tree, node: int) -> str:
+    return count_of(tree.count[node], "row") if tree.count[0] else ""  # a dict keeps no counts
 
 
 def question_parts(tree: Tree, node: int) -> tuple[str, str]:
@@ -78,6 +104,7 @@ def no_tree_panel(width: float, height: float, title: str, message: str) -> Canv
     """Keep the place of a tree that has not been grown."""
     panel = Canvas(width, height)
     panel.heading(title)
+    panel.alt += message
     panel.box(8, 28, width - 16, height - 32, style.TRUTH, 0.07, corner=8)
     panel.text(width / 2, height / 2 + 12, message, style.MUTED, align="center")
     return panel
@@ -112,7 +139,7 @@ class TreePanel(Canvas):
             closed = [n for n in self.ends if self.left[n] >= 0 and self.level[n] < most_depth]
             if not closed:
                 break
-            node = max(closed, key=lambda n: (n in self.path, self.tree.gain[n]))
+            node = max(closed, key=lambda n: (n in self.path, self.tree.gain[n], -n))
             place = self.ends.index(node)
             self.ends[place : place + 1] = self._children(node)
             self.level |= dict.fromkeys(self._children(node), self.level[node] + 1)
@@ -133,21 +160,12 @@ class TreePanel(Canvas):
 
     def draw(self, leaf_text: LeafText | None = None, show_missing: bool = False) -> "TreePanel":
         """Draw the tree. Leaves show their values, unless `leaf_text` has other words for them."""
-        questions = [node for node in self.level if node not in self.ends]
-        for node in questions:
-            self._draw_branches(node, show_missing)
-        for node in questions:
-            lines, room = question_parts(self.tree, node), self._room(node)
-            joined = " ".join(lines)
-            fits = style.text_width(joined, style.SMALL_SIZE) <= room - 10
-            self._draw_node(node, [joined] if fits else list(lines), room, style.TRUTH)
-        for node in self.ends:
-            if node in self.folded:
-                rows = count_of(self.tree.count[node], "row")
-                self._draw_node(node, ["…", rows], self.slot - 4, style.TRUTH)
-            else:
-                lines = leaf_text(node) if leaf_text else leaf_lines(self.tree, node)
-                self._draw_node(node, list(lines), self.slot - 4, style.TREE)
+        self.alt += "A tree, level by level, with “yes” to the left. "
+        top_down = sorted(self.level, key=lambda node: (self.level[node], self.x[node]))
+        boxes = {node: self._draw_node(node, leaf_text) for node in top_down}
+        for node in self.level:
+            if node not in self.ends:
+                self._draw_branches(node, boxes, show_missing)
         return self
 
     def _room(self, node: int) -> float:
@@ -160,11 +178,15 @@ class TreePanel(Canvas):
                 limits.append(2 * gap - self.slot if other in self.ends else gap)
         return min(limits) - 4
 
-    def _draw_branches(self, node: int, show_missing: bool) -> None:
+    def _draw_branches(self, node: int, boxes: dict[int, np.ndarray], show_missing: bool) -> None:
         for child, yes in zip(self._children(node), (True, False), strict=True):
             lit = child in self.path
             x, y = (self.x[node], self.x[child]), (self.y[node], self.y[child])
-            self.line(x, y, style.CHOSEN if lit else style.TRUTH, width=3.5 if lit else 1)
+            # The line joins the two centres, and shows only between the two boxes.
+            reach = np.abs([x[1] - x[0], y[1] - y[0]])
+            shown = [(boxes[node] / 2 / reach).min(), 1 - (boxes[child] / 2 / reach).min()]
+            across, down = (np.interp(shown, (0, 1), each) for each in (x, y))
+            self.line(across, down, style.CHOSEN if lit else style.TRUTH, 3.5 if lit else 1)
             answer = "yes" if yes else "no"
             if show_missing and self.tree.ask(node).missing == child:
                 answer += ", missing"
@@ -173,16 +195,35 @@ class TreePanel(Canvas):
             colour, middle = style.INK if lit else style.MUTED, (sum(x) / 2 + clear, sum(y) / 2 - 3)
             self.text(*middle, answer, colour, 11, "right" if yes else "left", bold=lit)
 
-    def _draw_node(self, node: int, lines: list[str], room: float, colour: str) -> None:
-        is_leaf, lit = colour == style.TREE, node in self.path
-        needed = max(style.text_width(line, style.SMALL_SIZE) for line in lines)
-        width, height = min(max(needed + 14, 58), room), LINE * len(lines) + 5
+    def _draw_node(self, node: int, leaf_text: LeafText | None) -> np.ndarray:
+        """Draw a node's box and words, and return the box's width and height."""
+        is_end, is_leaf, lit = node in self.ends, self.left[node] < 0, node in self.path
+        room, size, spacing = self.slot - 4, style.SMALL_SIZE, LINE
+        if is_leaf:
+            lines = list(leaf_text(node) if leaf_text else leaf_lines(self.tree, node))
+        elif is_end:
+            lines = ["…", _rows(self.tree, node)]
+        else:
+            lines, room = list(question_parts(self.tree, node)), self._room(node)
+            whole = " ".join(lines)
+            if style.text_width(whole, size) <= room - 10:
+                lines = [whole]
+            elif max(style.text_width(line, 10) for line in lines) > room - 6:
+                commas = whole.replace(" or ", ", ", whole.count(" or ") - 1)
+                lines, size = style.paragraph(commas, room - 6, 36)
+                spacing = size + 1
+        lines = [line for line in lines if line]
+        self.alt += f"{'Leaf' if is_leaf else 'Node'} at depth {self.level[node]}: "
+        self.alt += f"{(', ' if is_end else ' ').join(lines)}{'.' * is_end} "
+        needed = max(style.text_width(line, size + 2 * is_leaf) for line in lines)
+        width, height = min(max(needed + 14, 58), room), spacing * len(lines) + 5
         outline = (self.x[node] - width / 2, self.y[node] - height / 2, width, height)
-        self.box(*outline, style.PAPER, corner=6)
+        colour = style.TREE if is_leaf else style.TRUTH
         self.box(*outline, colour, 0.14, style.CHOSEN if lit else colour, 2.5 if lit else 1, 6)
         for place, line in enumerate(lines):
-            y = self.y[node] + LINE * (place - (len(lines) - 1) / 2)
+            y = self.y[node] + spacing * (place - (len(lines) - 1) / 2)
             main = is_leaf and place == 0
-            ink = style.MUTED if node in self.ends and not main else style.INK
-            size = style.size_to_fit(line, width - 6, style.TEXT_SIZE if main else style.SMALL_SIZE)
-            self.text(self.x[node], y, line, ink, size, "center", bold=main, fit=width)
+            ink = style.MUTED if is_end and not main else style.INK
+            fitted = min(style.size_to_fit(line, (width - 6) / (1 + 0.06 * main)), size + main)
+            self.text(self.x[node], y, line, ink, fitted, "center", bold=main, fit=width)
+        return np.array([width, height])
