@@ -55,7 +55,7 @@ def test_small_steps_on_weight():
 def test_the_published_sum_of_log_odds_is_in_a_stepper():
     model = Classifier(n_estimators=1, learning_rate=0.4, max_depth=1)
     stepper = viz.stepper(*datasets.load_log_odds_65(), model=model, at=UPDATE)
-    assert stepper.numbers["sums"][2] == "0.67 + 0.4 × 0.69 = 0.946"
+    assert stepper.numbers["sums"][2] == "0.67 + 0.4 × 0.689 = 0.946"
     assert "revised is yes?" in texts(stepper.picture)
 
 

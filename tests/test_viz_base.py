@@ -64,7 +64,9 @@ def test_a_shortened_name_fits(name, width):
     assert style.text_width(style.shorten(name, width)) <= width + 1e-9
 
 
-@pytest.mark.parametrize("colour", [*sorted(set(style.SERIES) - {style.CHOSEN}), *style.ON_ANY_THEME.values()])
+@pytest.mark.parametrize(
+    "colour", [*sorted(set(style.SERIES) - {style.CHOSEN}), *style.ON_ANY_THEME.values()]
+)
 @pytest.mark.parametrize("paper", ["#ffffff", "#111111"])
 def test_colours_stand_out_on_both_themes(colour, paper):
     def luminance(colour):  # as in the Web Content Accessibility Guidelines
