@@ -21,7 +21,7 @@ MUTED = "#666666"
 PAPER = "#ffffff"
 # In a browser these three follow JupyterLab's theme. A notebook's PNG cannot, so it has no paper,
 # and greys that stand out about equally on white and on black.
-ON_ANY_THEME = {INK: "#737373", MUTED: "#7a7a7a"}
+ON_ANY_THEME = {INK: "#767676", MUTED: "#7c7c7c"}
 THEMED = {
     INK: f"var(--jp-content-font-color1,{INK})",
     MUTED: f"var(--jp-content-font-color2,{MUTED})",

@@ -112,7 +112,7 @@ class Explorer:
     def _labelled(self, key: str) -> widgets.HBox:
         """A slider and its value. Its own readout can be typed over, which moves nothing."""
         slider = self.controls[key]
-        self._readouts[key] = widgets.HTML(layout={"flex": "none", "margin": "0"})
+        self._readouts[key] = widgets.HTML(layout={"flex": "none", "margin": "0 0 0 6px"})
         box = widgets.HBox([slider, self._readouts[key]], layout=slider.layout)
         slider.layout, slider.readout = {"flex": "1", "width": "auto", "margin": "0"}, False
         return box
@@ -122,7 +122,7 @@ class Explorer:
             slider = self.controls[key]
             longest = max((label for label, _ in slider.options), key=len)
             readout.layout.width = f"{min(style.text_width(longest), 120) + 6:.0f}px"
-            label = escape(style.shorten(slider.label, 120))
+            label = escape(style.shorten(slider.options[slider.index][0], 120))
             readout.value = f'<span class="gbt-readout" style="white-space:nowrap">{label}</span>'
         self.picture = self.draw(**self.values)
         self.view.value, self.error = self.picture.html(), ""

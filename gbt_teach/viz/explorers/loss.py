@@ -94,7 +94,7 @@ def loss(
         panels = [plot, _table(pulls, [each[row] for each in residuals.values()])]
         panels += _curve_panels([*round_losses.values()], target[row], misses, limits)
         most = max(pulls, key=lambda name: abs(pulls[name]))
-        title = f"The outlier drags the fit furthest under {_in_words(most)} loss"
+        title = f"The outlier drags the fit furthest under {_in_words(most)}"
         title = title if pulls[most] else "No fit has moved"
         numbers = {"prediction": scores, "pseudo_residuals": residuals, "pull": pulls}
         return Picture(panels, title, rows.note, numbers | {"row": row, "y": target})

@@ -126,7 +126,9 @@ class SplitExplorer(Explorer):
         if change.owner is self.controls.get("column"):
             self._wish = None
         offered, threshold = self._stops(**self.values), self.controls["threshold"]
-        with self._without_drawing(), threshold.hold_sync():
+        with self._without_drawing():
+            # A browser that held a stop beyond the new last one would send that last one back.
+            threshold.index = 0
             threshold.options = list(offered.items())
             threshold.value = _nearest(offered, self._wish)
 

@@ -74,11 +74,11 @@ def stepper(
         stops[f"{number}, move {place}"] = (number, move)  # a longer label would push the slider
     controls = {
         "at": slider("round", stops, at, 2 * style.THIRD),
-        "row": menu("follow row", labels, runs.opening_row),
-        "rate": rate_slider(runs.model.learning_rate, style.THIRD * (1 if classes[2:] else 2)),
+        "row": menu("follow row", labels, runs.opening_row, style.THIRD - 40),
+        "rate": rate_slider(runs.model.learning_rate, 360 if classes[2:] else 580),
     }
     if classes[2:]:
-        controls["label"] = menu("class", classes, classes[0])
+        controls["label"] = menu("class", classes, classes[0], style.THIRD - 50)
     return Explorer("stepper", draw, controls, play="at", pace=1.6)
 
 
