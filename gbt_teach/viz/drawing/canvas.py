@@ -225,6 +225,14 @@ class Canvas:
         """Put another canvas under this one's marks, with its top left corner at (x, y)."""
         self.insets.append((x, y, canvas))
 
+    @property
+    def _layer(self) -> "Canvas":
+        """The canvas that takes the lines, dots and areas."""
+        return self
+
+    def _pixels(self, x: ArrayLike, y: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
+        return x, y
+
     def line(
         self,
         x: ArrayLike,
@@ -235,8 +243,8 @@ class Canvas:
         kind: Line = "solid",
     ) -> None:
         """Draw one line through the points."""
-        if len(points := _points(x, y)):
-            self.marks.append(Lines(points[np.newaxis], colour, width, opacity, kind))
+        if len(points := _points(*self._pixels(x, y))):
+            self._layer.marks.append(Lines(points[np.newaxis], colour, width, opacity, kind))
 
     def segments(
         self,
@@ -247,22 +255,22 @@ class Canvas:
         opacity: float = 1,
         kind: Line = "solid",
     ) -> None:
-        """Draw separate straight lines, each from an (x, y) of `start` to one of `end`."""
-        ends = _points(*start, *end).reshape(-1, 2, 2)
-        self.marks.append(Lines(ends, colour, width, opacity, kind))
+        """Draw straight lines from each (x, y) of `start` to one of `end`. Wide blocks are bars."""
+        ends = _points(*self._pixels(*start), *self._pixels(*end)).reshape(-1, 2, 2)
+        self._layer.marks.append(Lines(ends, colour, width, opacity, kind))
 
     def dots(
         self, x: ArrayLike, y: ArrayLike, colour: str, radius: ArrayLike = 3, opacity: float = 1
     ) -> None:
         """Draw dots, with one radius for all or one for each."""
-        dots = _points(x, y, np.rint(np.multiply(radius, 4)) / 4)
+        dots = _points(*self._pixels(x, y), np.rint(np.multiply(radius, 4)) / 4)
         for size in sorted(set(dots[:, 2].tolist())):
-            self.marks.append(Dots(dots[dots[:, 2] == size, :2], colour, size, opacity))
+            self._layer.marks.append(Dots(dots[dots[:, 2] == size, :2], colour, size, opacity))
 
     def area(self, x: ArrayLike, y: ArrayLike, colour: str, opacity: float = 0.2) -> None:
         """Fill the polygon with these corners."""
-        if len(points := _points(x, y)):
-            self.marks.append(Area(points, colour, opacity))
+        if len(points := _points(*self._pixels(x, y))):
+            self._layer.marks.append(Area(points, colour, opacity))
 
     def box(
         self,

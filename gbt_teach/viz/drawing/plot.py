@@ -57,7 +57,7 @@ def round_ticks(limits: Limits, most: int, log: bool = False, whole: bool = Fals
 class Plot(Canvas):
     """Axes from `x[0]` at the left to `x[1]`, and from `y[0]` at the bottom to `y[1]`.
 
-    Draw data with the methods below; what falls outside the axes is cut off. The inherited `text`
+    Lines, dots and areas take the data's units, and are cut off at the axes. The inherited `text`
     and `box` still take pixels. `x_ticks` and `y_ticks` map positions to labels, and `{}` hides
     them. Whole-number limits, such as `x=(0, n_rounds)`, get whole-number ticks. `legend` maps
     labels to colours and takes a line under the title. `left` is the margin for the y labels.
@@ -91,7 +91,8 @@ class Plot(Canvas):
             needed = style.text_width(longest, style.SMALL_SIZE) + (24 if y_label else 8)
             left = max(left, round(needed))
         self.left, self.inside = left, Canvas(width - left - 16, inner_height)
-        self.inset(self.left, self.top, self.inside)
+        self.over = Canvas(width, height)  # for marks that the axes must not cut off
+        self.insets += [(left, self.top, self.inside), (0, 0, self.over)]
         if x_ticks is None:
             x_ticks = round_ticks(x, max(int(self.inside.width // 50), 2), log_x, _is_whole(x))
         self.heading(title)
@@ -109,37 +110,12 @@ class Plot(Canvas):
         """Pixels from the top edge of `inside`."""
         return self.inside.height * (1 - _share(y, self.y_limits, self.log_y))
 
-    def line(
-        self,
-        x: ArrayLike,
-        y: ArrayLike,
-        colour: str,
-        width: float = 2,
-        opacity: float = 1,
-        kind: Line = "solid",
-    ) -> None:
-        self.inside.line(self.across(x), self.down(y), colour, width, opacity, kind)
+    @property
+    def _layer(self) -> Canvas:
+        return self.inside
 
-    def segments(
-        self,
-        start: tuple[ArrayLike, ArrayLike],
-        end: tuple[ArrayLike, ArrayLike],
-        colour: str,
-        width: float = 1,
-        opacity: float = 1,
-        kind: Line = "solid",
-    ) -> None:
-        """With `kind="block"` and a large width, these are bars."""
-        start, end = ((self.across(x), self.down(y)) for x, y in (start, end))
-        self.inside.segments(start, end, colour, width, opacity, kind)
-
-    def dots(
-        self, x: ArrayLike, y: ArrayLike, colour: str, radius: ArrayLike = 3, opacity: float = 1
-    ) -> None:
-        self.inside.dots(self.across(x), self.down(y), colour, radius, opacity)
-
-    def area(self, x: ArrayLike, y: ArrayLike, colour: str, opacity: float = 0.2) -> None:
-        self.inside.area(self.across(x), self.down(y), colour, opacity)
+    def _pixels(self, x: ArrayLike, y: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
+        return self.across(x), self.down(y)
 
     def level(self, y: float, colour: str = style.MUTED, kind: Line = "solid") -> None:
         """Draw a horizontal line right across."""
@@ -200,8 +176,8 @@ class Plot(Canvas):
     def _draw_x_axis(self, ticks: Ticks, label: str) -> None:
         width, floor = self.inside.width, self.top + self.inside.height
         positions = self.left + self.across(list(ticks))
-        Canvas.line(self, [self.left, self.left + width], floor, style.MUTED, 1, 0.6)
-        Canvas.segments(self, (positions, floor), (positions, floor + 3), style.MUTED, 1, 0.6)
+        self.over.line([self.left, self.left + width], floor, style.MUTED, 1, 0.6)
+        self.over.segments((positions, floor), (positions, floor + 3), style.MUTED, 1, 0.6)
         for x, tick in zip(positions.tolist(), ticks.values(), strict=True):
             room = width / len(ticks)
             self.text(x, floor + 12, tick, style.MUTED, style.SMALL_SIZE, "center", fit=room)
@@ -237,9 +213,9 @@ def by_round(
     for colour, values in curves.items():
         plot.line(np.arange(len(values)), values, colour, 1.5, 0.4)
         plot.line(np.arange(now + 1), values[: now + 1], colour, 2.5)
-        if y[0] <= values[now] <= y[1]:  # on the panel itself, so that the axes do not halve it
+        if y[0] <= values[now] <= y[1]:
             across, down = plot.left + plot.across(now), plot.top + plot.down(values[now])
-            Canvas.dots(plot, across, down, colour, 4.5)
+            plot.over.dots(across, down, colour, 4.5)
     return plot
 
 

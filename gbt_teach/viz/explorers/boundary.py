@@ -13,17 +13,12 @@ from gbt_teach.boosting import GradientBoostingClassifier, probabilities
 from gbt_teach.estimator import clone
 from gbt_teach.features import Encoded
 from gbt_teach.tree_sum import look_up
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Plot, by_round, span
-from gbt_teach.viz.drawing.style import count_of
+from gbt_teach.viz.drawing import Picture, Plot, by_round, count_of, span, style
 from gbt_teach.viz.explorers.controls import (
-    depth_slider,
+    boosting_sliders,
     limit_of,
     menu,
-    rate_slider,
     slider,
-    trees_slider,
 )
 from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import check_booster, first_rounds, unfitted, with_rounds
@@ -109,11 +104,7 @@ def boundary(
             numbers | {"grid": on.grid.numbers},
         )
 
-    controls = {
-        "trees": trees_slider(most, min(10, most)),
-        "rate": rate_slider(model.learning_rate, style.HALF),
-        "depth": depth_slider(model.max_depth, style.HALF),
-    }
+    controls = boosting_sliders(model, most, min(10, most))
     if own is None:
         controls["data"] = menu("data", SHAPES, "moons", style.HALF)
         controls["label_noise"] = slider("wrong labels", LABEL_NOISES, 0.0, style.HALF)

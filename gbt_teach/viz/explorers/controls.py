@@ -47,8 +47,13 @@ def trees_slider(most: int, value: int, label: str = "trees") -> Control:
     return slider(label, range(most + 1), value, 2 * style.THIRD)
 
 
-def depth_slider(depth: int | None, width: int) -> Control:
-    return slider_with("depth", range(1, 7), depth, width)
+def boosting_sliders(model: Any, most: int, trees: int) -> dict[str, Control]:
+    """Sliders for the number of trees, and for the rate and depth, which open at the model's."""
+    return {
+        "trees": trees_slider(most, trees),
+        "rate": rate_slider(model.learning_rate, style.HALF),
+        "depth": slider_with("depth", range(1, 7), model.max_depth, style.HALF),
+    }
 
 
 def rate_slider(rate: float, width: int) -> Control:

@@ -6,11 +6,7 @@ from typing import Any
 import numpy as np
 
 from gbt_teach.boosting import GradientBoostingClassifier
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Plot
-from gbt_teach.viz.drawing.style import count_of
+from gbt_teach.viz.drawing import Canvas, Picture, Plot, count_of, style
 from gbt_teach.viz.explorers.controls import menu, slider, trees_slider
 from gbt_teach.viz.explorers.explorer import Explorer
 from gbt_teach.viz.explorers.models import check_booster, first_rounds, fitted

@@ -10,8 +10,7 @@ from typing import Any, Self
 
 import ipywidgets as widgets
 
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.picture import Picture
+from gbt_teach.viz.drawing import Picture, style
 from gbt_teach.viz.explorers.controls import Control, check_option
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"

@@ -13,7 +13,7 @@ import pandas as pd
 
 from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from gbt_teach.tree import Tree
-from gbt_teach.viz.drawing.style import count_of
+from gbt_teach.viz.drawing import count_of
 from gbt_teach.viz.explorers.rows import Rows
 
 SETTINGS = ("n_estimators", "learning_rate", "max_depth", "reg_lambda", "gamma")

@@ -8,10 +8,7 @@ import numpy as np
 from gbt_teach import checks, datasets
 from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.features import Encoded
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Limits, Plot, round_ticks, span
+from gbt_teach.viz.drawing import Canvas, Limits, Picture, Plot, round_ticks, span, style
 from gbt_teach.viz.explorers.controls import slider
 from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import refuse_counts

@@ -10,7 +10,7 @@ from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegre
 from gbt_teach.estimator import clone
 from gbt_teach.losses import Loss, SquaredError
 from gbt_teach.tree import Tree
-from gbt_teach.viz.drawing.style import count_of
+from gbt_teach.viz.drawing import count_of
 from gbt_teach.viz.explorers.rows import Rows
 
 MOST_ROWS_TO_FIT = 2000

@@ -8,18 +8,13 @@ from gbt_teach import datasets
 from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.estimator import clone
 from gbt_teach.features import Encoded
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Plot, by_round, span
-from gbt_teach.viz.drawing.style import count_of
+from gbt_teach.viz.drawing import Picture, Plot, by_round, count_of, span, style
 from gbt_teach.viz.explorers.controls import (
-    depth_slider,
+    boosting_sliders,
     limit_of,
     menu,
-    rate_slider,
     slider,
     slider_with,
-    trees_slider,
 )
 from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import (
@@ -35,6 +30,7 @@ from gbt_teach.viz.figures.curves import dot_radius, mark_point
 
 MOST_ROWS, MOST_CELLS, MOST_COLUMNS, MOST_ROUNDS, HEIGHT = 600, 2400, 50, 1000, 320
 SHAPES, NOISES = ("sine", "steps", "bump", "line"), (0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0)
+SUBSAMPLES = (0.2, 0.3, 0.5, 0.7, 0.9, 1.0)
 LEGEND = {"training": style.PREDICTION, "held-out": style.HELD_OUT}
 
 
@@ -87,12 +83,8 @@ def playground(
             numbers | {"training_loss": run.training_loss, "held_out_loss": run.held_out_loss},
         )
 
-    controls = {
-        "trees": trees_slider(most, most),
-        "rate": rate_slider(model.learning_rate, style.HALF),
-        "depth": depth_slider(model.max_depth, style.HALF),
-        "subsample": slider_with("subsample", (0.2, 0.3, 0.5, 0.7, 0.9, 1.0), model.subsample),
-    }
+    controls = boosting_sliders(model, most, most)
+    controls["subsample"] = slider_with("subsample", SUBSAMPLES, model.subsample)
     if own is None:
         controls |= {"data": menu("data", SHAPES, "sine"), "noise": slider("noise", NOISES, 0.4)}
     return Explorer("playground", draw, controls, play="trees", pace=0.1)

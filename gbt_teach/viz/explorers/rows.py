@@ -10,7 +10,7 @@ import pandas as pd
 from gbt_teach import checks
 from gbt_teach.estimator import Classifier
 from gbt_teach.features import Encoded, Features
-from gbt_teach.viz.drawing.plot import sample_rows
+from gbt_teach.viz.drawing import sample_rows
 
 
 @dataclass(frozen=True, eq=False)

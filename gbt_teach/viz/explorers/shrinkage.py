@@ -6,17 +6,11 @@ import numpy as np
 
 from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from gbt_teach.replay import Round
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Limits, Plot, by_round, span
-from gbt_teach.viz.drawing.style import count_of
+from gbt_teach.viz.drawing import Canvas, Limits, Picture, Plot, by_round, count_of, span, style
 from gbt_teach.viz.explorers.controls import (
-    depth_slider,
+    boosting_sliders,
     limit_of,
-    rate_slider,
     rate_text,
-    trees_slider,
 )
 from gbt_teach.viz.explorers.explorer import Explorer
 from gbt_teach.viz.explorers.runs import Run, Runs
@@ -64,11 +58,7 @@ def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) ->
         return Picture(panels, title, run.note, numbers)
 
     trees = min(5, runs.n_rounds) if trees is None else trees
-    controls = {
-        "trees": trees_slider(runs.n_rounds, trees),
-        "rate": rate_slider(model.learning_rate, style.HALF),
-        "depth": depth_slider(model.max_depth, style.HALF),
-    }
+    controls = boosting_sliders(model, runs.n_rounds, trees)
     return Explorer("shrinkage", draw, controls, play="trees", pace=0.35)
 
 

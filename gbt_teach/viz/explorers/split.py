@@ -7,9 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from gbt_teach import checks
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import round_ticks
+from gbt_teach.viz.drawing import Picture, round_ticks, style
 from gbt_teach.viz.explorers.controls import Control, limit_of, menu, slider, slider_with
 from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import booster_for, check_booster, is_fitted, unfitted

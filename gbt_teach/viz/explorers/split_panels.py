@@ -7,10 +7,8 @@ import numpy as np
 from gbt_teach.candidates import split_candidates
 from gbt_teach.engine.splits import TIE
 from gbt_teach.tree import NEGATIVES
-from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing import Canvas, Plot, round_ticks, sample_rows, span, style
 from gbt_teach.viz.drawing.arithmetic import equation
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.plot import Plot, round_ticks, sample_rows, span
 from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.curves import dot_radius
 

@@ -5,10 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import span
+from gbt_teach.viz.drawing import Canvas, Picture, span, style
 from gbt_teach.viz.explorers import stepper_panels as panels
 from gbt_teach.viz.explorers.controls import menu, rate_slider, rate_text, slider
 from gbt_teach.viz.explorers.explorer import Explorer

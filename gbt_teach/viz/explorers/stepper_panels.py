@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gbt_teach.features import Features
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.plot import Limits, Plot
-from gbt_teach.viz.drawing.style import count_of
+from gbt_teach.viz.drawing import Canvas, Limits, Plot, count_of, style
 from gbt_teach.viz.explorers.moment import (
     LEAF_VALUES,
     MOVES,

@@ -8,12 +8,19 @@ import pandas as pd
 
 from gbt_teach.explain import explain_prediction
 from gbt_teach.features import Encoded
-from gbt_teach.viz.drawing import style
+from gbt_teach.viz.drawing import (
+    Canvas,
+    Limits,
+    Picture,
+    Plot,
+    by_round,
+    count_of,
+    sample_rows,
+    span,
+    style,
+)
 from gbt_teach.viz.drawing.arithmetic import equation
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Limits, Plot, by_round, sample_rows, span
-from gbt_teach.viz.drawing.style import count_of, number
+from gbt_teach.viz.drawing.style import number
 from gbt_teach.viz.explorers.controls import menu, slider, trees_slider
 from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import booster_for, check_booster, fitted, has_log_scores

@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gbt_teach.features import as_table, to_floats
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import SHADES, Limits, Plot, span
+from gbt_teach.viz.drawing import Canvas, Limits, Picture, Plot, span, style
+from gbt_teach.viz.drawing.plot import SHADES
 from gbt_teach.viz.figures.curves import (
     FIGURE_WIDTH,
     by_label,

@@ -7,10 +7,17 @@ import numpy as np
 import pandas as pd
 
 from gbt_teach.features import to_floats
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.plot import Limits, Plot, Ticks, round_ticks, sample_rows, span
+from gbt_teach.viz.drawing import (
+    Canvas,
+    Limits,
+    Picture,
+    Plot,
+    round_ticks,
+    sample_rows,
+    span,
+    style,
+)
+from gbt_teach.viz.drawing.plot import Ticks
 
 FIGURE_WIDTH, FIGURE_HEIGHT = 680, 310
 MOST_DOTS = 3000

@@ -10,10 +10,7 @@ import pandas as pd
 
 from gbt_teach.features import Features
 from gbt_teach.tree import Tree, nodes_of_dict
-from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Canvas
-from gbt_teach.viz.drawing.picture import Picture
-from gbt_teach.viz.drawing.style import count_of
+from gbt_teach.viz.drawing import Canvas, Picture, count_of, style
 
 LeafText = Callable[[int], tuple[str, str]]  # a leaf's node number to its two lines
 NARROWEST_LEAF, LOWEST_LEVEL, LINE = 62, 48, 15  # pixels
