@@ -26,6 +26,7 @@ dependencies:
   - hypothesis>=6.100
   - markdown-it-py>=3
   - nbgrader>=0.9.5
+  - notebook>=7.2
   - polars>=1.20
   - pytest>=8.2
   - pip

@@ -4,7 +4,7 @@ from importlib.metadata import distribution
 
 project = html_title = "gbt_teach"
 copyright = "the gbt_teach authors"
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.githubpages"]
 
 # Pages are read where they lie, so a relative link that works on GitHub works here too.
 root_doc = "README"
@@ -20,7 +20,7 @@ myst_heading_anchors = 4
 suppress_warnings = ["misc.highlighting_failure"]
 
 default_role = "code"
-autodoc_default_options = {"members": True, "inherited-members": True}
+autodoc_default_options = {"members": True, "inherited-members": "BaseEstimator,tuple"}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 toc_object_entries_show_parents = "hide"
