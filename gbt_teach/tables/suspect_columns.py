@@ -5,41 +5,21 @@ or for a customer's name. Each complaint here ends with lines of pandas that can
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
+from gbt_teach.tables.advice import listed
+from gbt_teach.tables.spelling import SAMPLE, Spelling, likely_spellings, mostly_has_digits
+
 MAX_CATEGORIES = 255
 # Up to this many different values are never taken for identifiers, so hand-sized tables pass.
 FEW_VALUES = 20
-_SAMPLE = 2000  # different values to judge a column by: enough, and quick
-
-_GAP_MARKS = {"", "?", "??", "-", "--", ".", "na", "n/a", "nan", "null", "none", "missing"}
-_NUMBER_WITH_UNIT = re.compile(
-    r"[-+−]?([$€£¥]?)\s?[-+−]?([.,]?\d(?:[\d.,'’\s]*\d)?\.?(?:[eE][-+]?\d+)?)"
-    r"(\s?[%$€£¥]|\s[^\d\s]{1,8}|[a-z]{2,3}(?<!st|nd|rd|th)|)"
-)
-_DECIMAL_POINT = re.compile(r"(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?([eE][-+]?\d+)?")
-_DECIMAL_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][-+]?\d+)?")
-_GROUP_MARKS = re.compile(r"['’\s]")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})\b")
-_DATE = re.compile(
-    rf"{_YEAR_LAST.pattern}|(19|20)\d\d[-/](0?[1-9]|1[0-2])\b|\d{{4}}\.\d\d\.\d\d\b"
-    rf"|([a-z]+,? )?(\d{{1,2}}[- ])?{_MONTH}[- ](\d{{1,2}},? )?\d{{2,4}}\b",
-    re.IGNORECASE,
-)
-_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):\d\d(:\d\d)?( ?[ap]m)?", re.IGNORECASE)
 
 
 def _advice(problem: str, *lines: str) -> str:
     return problem + "".join(f"\n    {line}" for line in lines)
-
-
-def _examples(values: Sequence[Any]) -> str:
-    return ", ".join(repr(str(value)[:40]) for value in values[:3])
 
 
 def drop_advice(label: Any, problem: str) -> str:
@@ -74,100 +54,72 @@ def _date_advice(label: Any, source: str, arguments: str, note: str = "") -> str
     )
 
 
-def _time_of_day_advice(label: Any) -> str:
+def _time_of_day_advice(label: Any, dotted: bool = False) -> str:
+    source = f"X[{label!r}].astype(str)" + ".str.replace('.', ':')" * dotted
     return _advice(
         f"Column {label!r} holds times of day, and a tree needs numbers. Keep the hour:",
-        f"X[{label!r}] = pd.to_datetime(X[{label!r}].astype(str), format='mixed', "
-        "errors='coerce').dt.hour",
+        f"X[{label!r}] = pd.to_datetime({source}, format='mixed', errors='coerce').dt.hour",
     )
 
 
-def _dates_in_text(label: Any, texts: list[str]) -> str | None:
-    if 2 * sum(bool(_TIME_OF_DAY.fullmatch(text)) for text in texts) > len(texts):
-        return _time_of_day_advice(label)
-    if 2 * sum(bool(_DATE.match(text)) for text in texts) <= len(texts):
-        return None
-    arguments, note = ", format='mixed', errors='coerce'", ""
-    year_last = [match for text in texts if (match := _YEAR_LAST.match(text))]
-    if any(int(match[1]) > 12 for match in year_last):
-        arguments += ", dayfirst=True"
-    elif year_last and all(int(match[2]) <= 12 for match in year_last):
-        arguments += ", dayfirst=False"
-        note = f" If the day comes first in {year_last[0][0]!r}, write dayfirst=True below."
-    return _date_advice(label, f"X[{label!r}]", arguments, note)
+def _spellings(texts: Sequence[str]) -> tuple[pd.Series, list[Spelling]]:
+    cells = pd.Series([text.strip() for text in texts[:SAMPLE]], dtype=object)
+    spellings = likely_spellings(cells)
+    if len(spellings) == 2 and spellings[0].kind == "number" and "," not in "".join(cells):
+        return cells, spellings[:1]
+    return cells, spellings
 
 
-def number_spellings(texts: Sequence[str], usual_decimal: str = ".") -> dict[str, list[str]]:
-    """For each decimal mark that fits `texts`, the ones that it reads as numbers.
-
-    Empty if most of them are not numbers. Two entries mean that they are ambiguous, as "1,234" is.
-    """
-    texts = [text.strip() for text in texts[:_SAMPLE] if text.strip().lower() not in _GAP_MARKS]
-    matches = [match for text in texts if (match := _NUMBER_WITH_UNIT.fullmatch(text))]
-    # 5 kg and 300 g cannot both be read by dropping the unit, so only the commonest unit counts.
-    units = Counter((match[1], match[3]) for match in matches).most_common(1)
-    digits = {
-        match.string: _GROUP_MARKS.sub("", match[2])
-        for match in matches
-        if (match[1], match[3]) in (units[0][0], ("", ""))
-    }
-    point = [text for text in digits if _DECIMAL_POINT.fullmatch(digits[text])]
-    comma = [text for text in digits if _DECIMAL_COMMA.fullmatch(digits[text])]
-    most = max(len(point), len(comma))
-    if 2 * most <= len(set(texts)):
-        return {}
-    if usual_decimal == "," and len(comma) == most:
-        return {",": comma}
-    if not any("," in text for text in comma) and len(point) == most:
-        return {".": point}
-    return {mark: read for mark, read in ((".", point), (",", comma)) if len(read) == most}
-
-
-def _to_numeric_line(cell: str, decimal: str, texts: list[str]) -> str:
-    clutter = {"." if decimal == "," else ","} & set("".join(texts))
-    units: set[str] = set()
-    for match in filter(None, map(_NUMBER_WITH_UNIT.fullmatch, texts)):
-        units |= {match[1], match[3]}
-        clutter |= set(re.findall(r"['’\s]", match.string.removesuffix(match[3])))
-    replacements = [(old, "") for old in [*sorted(units - {""}), *sorted(clutter)]]
-    replacements += [(",", ".")] * (decimal == ",") + [("−", "-")] * ("−" in "".join(texts))
-    cleaning = "".join(f".str.replace({old!r}, {new!r})" for old, new in replacements)
+def _to_numeric_line(cell: str, spelling: Spelling, texts: pd.Series) -> str:
+    """Take away only the clutter that was seen, so that 300 g is not read as 300 kg."""
+    kept = rf"[-+−(\d{spelling.decimal}]|(?<=\d)[eE](?=[-+\d])"
+    pieces = {piece for text in texts for piece in re.split(kept, text) if piece}
+    changes = [(piece, "") for piece in sorted(pieces, key=lambda piece: (-len(piece), piece))]
+    marks = {"(": "-", "−": "-"} | ({",": "."} if spelling.decimal == "," else {})
+    changes += [(old, new) for old, new in marks.items() if old in "".join(texts)]
+    cleaning = "".join(f".str.replace({old!r}, {new!r})" for old, new in changes)
     source = f"{cell}.astype(str){cleaning}" if cleaning else cell
     return f"{cell} = pd.to_numeric({source}, errors='coerce')"
 
 
 def numbers_complaint(subject: str, cell: str, texts: list[str]) -> str | None:
     """Object to numbers that are stored as text. `cell` is the code that names the column."""
-    spellings = number_spellings(texts)
-    if not spellings:
+    cells, spellings = _spellings(texts)
+    if spellings[0].kind != "number" or not texts:
         return None
-    read = next(iter(spellings.values()))
-    problem = f"{subject} holds numbers stored as text, such as {_examples(read)}."
-    if strays := sorted({text.strip() for text in texts[:_SAMPLE]} - set(read)):
-        problem += f" Whatever is not a number ({_examples(strays)}) will become a missing value."
-    lines = [_to_numeric_line(cell, mark, read) for mark, read in spellings.items()]
+    is_read = spellings[0].read(cells).notna()
+    problem = f"{subject} holds numbers stored as text, such as {listed(list(cells[is_read][:3]))}."
+    if strays := sorted(set(cells[~is_read])):
+        problem += f" Whatever is not a number ({listed(strays)}) will become a missing value."
+    lines = [_to_numeric_line(cell, spelling, cells[is_read]) for spelling in spellings]
     if len(lines) == 1:
         return _advice(f"{problem} Convert it:", *lines)
-    return (
-        _advice(f"{problem} If the comma separates thousands, convert it with:", lines[0])
-        + "\n"
-        + _advice("If it is a decimal comma:", lines[1])
-    )
+    thousands = _advice(f"{problem} If the comma separates thousands, convert it with:", lines[0])
+    return _advice(f"{thousands}\nIf it is a decimal comma:", lines[1])
+
+
+def _spelling_complaint(label: Any, texts: list[str]) -> str | None:
+    spelling, *others = _spellings(texts)[1]
+    if spelling.kind == "date":
+        note = f" If the day comes first in {texts[0]!r}, write dayfirst=True below."
+        arguments = ", format='mixed', errors='coerce'"
+        arguments += f", dayfirst={spelling.dayfirst}" * bool(spelling.dayfirst or others)
+        return _date_advice(label, f"X[{label!r}]", arguments, note if others else "")
+    if spelling.kind == "clock":
+        return _time_of_day_advice(label, dotted=":" not in "".join(texts))
+    return numbers_complaint(f"Column {label!r}", f"X[{label!r}]", texts)
 
 
 def text_complaint(label: Any, values: Sequence[Any], n_filled: int) -> str | None:
     """Object to text that is not categories. `values` are the different ones in `n_filled` rows."""
-    texts = [str(value).strip() for value in values[:_SAMPLE]]
-    words = [text for text in texts if text.lower() not in _GAP_MARKS]
-    complaint = _dates_in_text(label, words) or numbers_complaint(
-        f"Column {label!r}", f"X[{label!r}]", texts
-    )
+    texts = [str(value).strip() for value in values[:SAMPLE]]
+    complaint = _spelling_complaint(label, texts) if mostly_has_digits(texts) else None
     if complaint is None and len(values) > max(FEW_VALUES, n_filled / 2):
         is_prose = sum(text.count(" ") for text in texts) > 3 * len(texts)
         complaint = drop_advice(
             label,
             f"looks like {'free text' if is_prose else 'an identifier'}: it has {len(values):,} "
-            f"different values in {n_filled:,} rows ({_examples(texts)}), so a tree could only "
+            f"different values in {n_filled:,} rows ({listed(texts[:3])}), so a tree could only "
             "memorise it",
         )
     if complaint is None or len(values) > MAX_CATEGORIES:

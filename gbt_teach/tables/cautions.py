@@ -1,0 +1,65 @@
+"""Reasons to doubt a verdict. Each check yields a sentence, or nothing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gbt_teach.tables.advice import count, listed
+from gbt_teach.tables.entities import number_entities
+from gbt_teach.tables.judging import removed_alone
+from gbt_teach.tables.report import Report
+
+LEAK = 0.8  # a column that removes this share of the loss alone may give the answer away
+
+
+def find_cautions(report: Report) -> list[str]:
+    """Every caution that applies. Only a win can be too good to be true."""
+    checks = [_leaks, _memory, _drift] if report.verdict == "win" else []
+    return [caution for check in [*checks, _the_test] for caution in check(report)]
+
+
+def _leaks(report: Report) -> Iterator[str]:
+    features = {name: report.preparation.features[name] for name in report.importance.index[:3]}
+    alone = {name: removed_alone(report.problem, report.trial, features[name]) for name in features}
+    if suspects := [name for name in alone if alone[name] > LEAK]:
+        yield (
+            f"{listed(suspects)} alone can do nearly the whole job. Would you know it at the "
+            "moment of predicting? If not, it is a leak: add it to leave_out."
+        )
+    elif report.removed > 0.98:
+        yield "The model is nearly perfect. Do some columns add up to the answer?"
+
+
+def _memory(report: Report) -> Iterator[str]:
+    rows = number_entities(report.problem.X.assign(**{str(report.table.target): report.problem.y}))
+    copies = np.isin(rows[report.trial.test], rows[report.trial.train]).mean()
+    # Copies are natural where the columns have few values between them.
+    if copies > 0.1 and np.log(report.problem.X.nunique() + 1).sum() > np.log(10 * len(rows)):
+        yield f"{copies:.0%} of the test rows are copies of training rows, so memory is rewarded."
+    top = report.importance.index[0]
+    is_random = not report.keys and report.time is None
+    if is_random and len(report.preparation.categories.get(top, ())) > 20:
+        yield f"If new rows will bring new values of {top!r}, pass group={top!r}."
+
+
+def _drift(report: Report) -> Iterator[str]:
+    if report.time is not None and not report.problem.classes:
+        times = report.table.values[report.time].to_numpy()[report.trial.train]
+        latest = report.y_train.iloc[np.argsort(times)[-1 - len(report.y_test) // 4 :]]
+        left = ((report.y_test - latest.mean()) ** 2).mean() / report.score.baseline_loss
+        if 1 - left > report.score.low - 0.05 * report.removed:
+            yield "Repeating the mean of the latest training rows does about as well as the model."
+
+
+def _the_test(report: Report) -> Iterator[str]:
+    if report.score.n_blocks < (30 if report.time is None else 5):
+        what = "group" if report.keys else "row" if report.time is None else "moment"
+        yield f"The test holds only {count(report.score.n_blocks, what)}, so the range is rough."
+    dates = [name for name, spelling in report.table.spellings.items() if spelling.kind == "date"]
+    if dates and report.time is None:
+        yield (
+            f"The test rows lie between the training rows in {dates[0]!r}. If you will predict "
+            f"the future, pass time={dates[0]!r}."
+        )
+    if report.problem.classes and (new := set(report.y_test) - set(report.y_train)):
+        yield f"The model cannot predict {listed(sorted(new))}, which only the test rows have."

@@ -1,0 +1,97 @@
+"""Rows that belong to the page and not to the data: units, notes, repeated names and totals."""
+
+from itertools import takewhile
+
+import numpy as np
+import pandas as pd
+
+from gbt_teach.tables.spelling import split_number
+
+LONGEST_FOOTER = 3  # rows that may follow a total, such as an average and a count
+ROUNDING = 1e-3  # a printed total may be this far, as a share, from the sum of the printed rows
+
+
+def remarks(cells: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
+    """Rows with no number, which repeat the column names or lie above or below all the data."""
+    wordy, found = numbers.isna().all(axis=1).to_numpy(), np.zeros(len(cells), bool)
+    names = cells.columns.astype(str).to_numpy()
+    found[wordy] = (cells[wordy].astype(str).to_numpy() == names).mean(axis=1) > 0.5
+    for rows in (range(len(cells)), reversed(range(len(cells)))):
+        for row in takewhile(lambda row: wordy[row] and _is_remark(cells, row, numbers), rows):
+            found[row] = True
+    return found if 2 * found.sum() < len(cells) else np.zeros(len(cells), bool)
+
+
+def _is_remark(cells: pd.DataFrame, row: int, numbers: pd.DataFrame) -> bool:
+    """Its words occur in no other row, and stand where numbers belong or make one long note."""
+    filled = cells.iloc[row].dropna()
+    if any(split_number(str(x)) or (cells[name] == x).sum() > 1 for name, x in filled.items()):
+        return False
+    if len(filled) == 1 < cells.shape[1] and filled.index[0] not in numbers:
+        lengths = (
+            cells[filled.index[0]][cells.count(axis=1) > 1].dropna().map(lambda x: len(str(x)))
+        )
+        return len(str(filled.iloc[0])) > max(lengths, default=0)
+    return any(name in numbers for name in filled.index)
+
+
+def totals(cells: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
+    """Rows that sum up the others. Arithmetic finds them, whatever their labels' language."""
+    found = np.zeros(len(cells), bool)
+    for _, column in numbers.items():
+        values = np.nan_to_num(column.to_numpy(float, na_value=np.nan), posinf=0, neginf=0)
+        found[_totals_below(values)] = True
+        found[::-1][_totals_below(values[::-1], longest_footer=0)] = True
+    if len(cells) > 3 and not found.any():
+        found[-1] = _ends_with_mean(cells.drop(columns=numbers.columns), numbers.astype(float))
+    return found
+
+
+def _totals_below(values: np.ndarray, longest_footer: int = LONGEST_FOOTER) -> list[int]:
+    """Any row may equal a sum by chance. Totals account for every row down to the table's end."""
+    for last in range(len(values) - 1, max(len(values) - 2 - longest_footer, 2), -1):
+        above = values[:last]
+        if _adds_up(above.sum(), values[last]):
+            rows = [last]
+        elif _adds_up(above.sum() / 2, values[last]) and (subtotals := _subtotals(above)):
+            rows = [*subtotals, last]
+        else:
+            rows = _subtotals(values[: last + 1])
+        data = np.abs(np.delete(values[: last + 1], rows))
+        # Small whole numbers add up by chance too often: 1, 2, 1, 4.
+        largest = np.abs(values[rows]).max(initial=0)
+        if largest > data.max() and np.count_nonzero(data) >= (3 if largest >= 100 else 8):
+            return [*rows, *range(last + 1, len(values))]
+    return []
+
+
+def _subtotals(values: np.ndarray) -> list[int]:
+    """The rows that each add up those since the one before, if such rows reach the very end."""
+    if not values[-1] or not _adds_up(np.cumsum(values[-2::-1]), values[-1]).any():
+        return []
+    for shortest in (2, 1):  # two equal neighbours are a block of one only if nothing else fits
+        rows, start, running = [], 0, 0.0
+        for row, value in enumerate(values.tolist()):
+            if row - start >= shortest and value and _adds_up(running, value):
+                rows.append(row)
+                start, running = row + 1, 0.0
+            else:
+                running += value
+        if start == len(values):
+            return rows
+    return []
+
+
+def _adds_up(sums: np.ndarray | float, total: float) -> np.ndarray:
+    return np.less(abs(sums - total), ROUNDING * abs(total))
+
+
+def _ends_with_mean(labels: pd.DataFrame, numbers: pd.DataFrame) -> bool:
+    """Is the last row the mean of the others, with a new label in a column whose labels repeat?"""
+    last, above = numbers.iloc[-1], numbers.iloc[:-1]
+    near = (last - above.mean()).abs() < 0.01 * above.std()
+    stands_out = (
+        column.iloc[:-1].duplicated(keep=False).all() and not column.duplicated().iloc[-1]
+        for _, column in labels.items()
+    )
+    return near.sum() == last.count() > 0 and any(stands_out)
