@@ -18,6 +18,7 @@ dependencies:
   - pandas>=2.2.1
   - pillow>=10.3
   - scikit-learn>=1.6
+  - scipy>=1.11
   - tqdm>=4.66
   - py-xgboost>=3.2,<3.3
   - libxgboost=*=cpu*

@@ -56,6 +56,7 @@ def build(project: Path, out: Path, address: str = "") -> bool:
         sphinx = Sphinx(project, SKELETON, html, doctrees, "html", **reporting)
         sphinx.connect("source-read", partial(adapt_page, wheel=wheel, address=address))
         sphinx.connect("autodoc-process-docstring", keep_bars)
+        sphinx.connect("autodoc-skip-member", skip_metadata_routing)
         site_source.connect(sphinx)
         sphinx.build()
         shutil.copyfile(html / "README.html", html / "index.html")
@@ -117,6 +118,11 @@ def front_page(readme: str) -> str:
 
 def skeleton(name: str) -> str:
     return (SKELETON / name).read_text(encoding="utf-8")
+
+
+def skip_metadata_routing(_sphinx: Sphinx, _what: str, name: str, *_: Any) -> bool | None:
+    """scikit-learn adds these methods to every model, with links that lead into its own manual."""
+    return True if re.fullmatch(r"set_\w+_request|get_metadata_routing", name) else None
 
 
 def keep_bars(*event: Any) -> None:

@@ -19,7 +19,7 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.logging import getLogger
 
-FILE = re.compile(r"gbt_teach/[\w/]+\.py")
+FILE = re.compile(r"gbt_teach/[a-z0-9_/]+\.py")
 NAME = re.compile(r"(?:gbt_teach\.)?(scratch\.\w+)|gbt_teach\.([\w.]+)")
 
 
