@@ -113,7 +113,7 @@ def test_a_scratch_booster_with_a_loss_of_its_own():
 
 def test_an_unwritten_or_short_or_misshapen_answer_is_named():
     X, y = datasets.load_box_office()
-    assert "returns nothing yet" in viz.stepper(X, y, lambda *_: None).picture.note
+    assert "returns nothing yet" in viz.stepper(X, y, lambda *_: None).picture.title
     assert (
         "asked for 5 trees, and gave 1" in viz.stepper(X, y, lambda *_: (70, [STUMP])).picture.note
     )

@@ -17,6 +17,7 @@ from gbt_teach.viz.drawing import count_of
 from gbt_teach.viz.explorers.rows import Rows
 
 SETTINGS = ("n_estimators", "learning_rate", "max_depth", "reg_lambda", "gamma")
+UNWRITTEN = "Your function returns nothing yet. Write it, and run this cell again"
 
 
 def stand_in(model: Any, **defaults: Any) -> Any:
@@ -42,7 +43,7 @@ def with_learners_trees(ours: Any, theirs: Any, rows: Rows, refit: bool) -> tupl
     if isfunction(theirs):
         name, result = theirs.__name__, _call(theirs, ours, planned, rows)
         if result is None:
-            return ours.after_rounds(0), f"{name} returns nothing yet, so it has no trees to show."
+            return ours.after_rounds(0), UNWRITTEN
         if not (isinstance(result, tuple | list) and len(result) == 2):
             raise TypeError(f"{name} must return the pair (start, trees), not {result!r:.80}.")
         if not (isinstance(result[0], float | int | np.number) and isinstance(result[1], list)):

@@ -25,7 +25,7 @@ def booster_for(y: Any, **parameters: Any) -> Any:
 def check_booster(model: Any, only: type | None = None) -> None:
     """Refuse anything but one of our boosters, or `only` that kind, with sound parameters."""
     kinds = (only,) if only else (GradientBoostingRegressor, GradientBoostingClassifier)
-    if isinstance(model, type) and issubclass(model, kinds):
+    if isinstance(model, type):
         raise TypeError(f"model must be an object, not a class: write model={model.__name__}().")
     if not isinstance(model, kinds):
         raise TypeError(

@@ -9,13 +9,7 @@ from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.estimator import clone
 from gbt_teach.features import Encoded
 from gbt_teach.viz.drawing import Picture, Plot, by_round, count_of, span, style
-from gbt_teach.viz.explorers.controls import (
-    boosting_sliders,
-    limit_of,
-    menu,
-    slider,
-    slider_with,
-)
+from gbt_teach.viz.explorers.controls import boosting_sliders, limit_of, menu, slider, slider_with
 from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import (
     booster_for,

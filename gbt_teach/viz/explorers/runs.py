@@ -8,7 +8,7 @@ import numpy as np
 from gbt_teach.replay import Round
 from gbt_teach.viz.explorers import models
 from gbt_teach.viz.explorers.explorer import cached
-from gbt_teach.viz.explorers.learner import stand_in, with_learners_trees
+from gbt_teach.viz.explorers.learner import UNWRITTEN, stand_in, with_learners_trees
 from gbt_teach.viz.explorers.rows import Rows, joined
 
 MOST_ROWS = 1000
@@ -24,6 +24,7 @@ class Run(NamedTuple):
     loss_name: str
     note: str
     by_learner: bool  # did the learner's code grow these trees, on these very rows?
+    warning: str  # takes the place of the title
 
 
 class Runs:
@@ -68,6 +69,8 @@ class Runs:
                 model.fit(rows.X, rows.y)
         model, stop_note = models.with_rounds(model, self.n_rounds, rows)
         copied = "A copy of your model, refitted to these rows." * (refit and self._is_fitted)
-        note = joined(rows.note, self._cut, copied, own_note or stop_note)
+        warning = own_note * (own_note == UNWRITTEN)
+        note = "" if warning else joined(rows.note, self._cut, copied, own_note or stop_note)
         name, losses = models.familiar_losses(model, rows)
-        return Run(model, list(model.trace(rows.X, rows.y)), losses, name, note, is_own and refit)
+        rounds = list(model.trace(rows.X, rows.y))
+        return Run(model, rounds, losses, name, note, is_own and refit, warning)

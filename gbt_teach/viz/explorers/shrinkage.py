@@ -55,7 +55,7 @@ def shrinkage(X: Any, y: Any, model: Any = None, *, trees: int | None = None) ->
         curve, name = {style.PREDICTION: run.losses}, run.loss_name
         losses = by_round(style.HALF, LOWER_HEIGHT, "The loss on these rows", curve, trees, name)
         panels = [views.fit(prediction, trees), views.residuals(run, step), losses, _tree(step)]
-        return Picture(panels, title, run.note, numbers)
+        return Picture(panels, run.warning or title, run.note, numbers)
 
     trees = min(5, runs.n_rounds) if trees is None else trees
     controls = boosting_sliders(model, runs.n_rounds, trees)
@@ -97,7 +97,7 @@ class Views:
         shown, x, x_label = step or run.rounds[0], self.x, self.x_name
         if not self.is_curve:
             x = np.argsort(np.argsort(shown.leaf_values, kind="stable"))
-            x_label = "rows, in order of leaf value"
+            x_label = "rows, in order of leaf value" if step else "rows"
         first, now = (np.r_[each.residuals, each.leaf_values] for each in (run.rounds[0], shown))
         legend = {"residual": style.RESIDUAL}
         if step:

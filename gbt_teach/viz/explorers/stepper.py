@@ -61,7 +61,7 @@ def stepper(
                 panels.tree_panel(moment),
                 panels.sums_panel(moment, f"{row_name} {row}"),
             ],
-            title=_title(moment),
+            title=run.warning or _title(moment),
             note=joined(meaning, hidden, run.note),
             numbers=moment.numbers(),
         )
