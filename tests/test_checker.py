@@ -1,28 +1,22 @@
 """The checker, met as a learner meets it: with code typed into a notebook."""
 
-import linecache
 import subprocess
 import sys
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from cells import cell
 from hypothesis import given
 from hypothesis import strategies as st
+from refresh_lessons import execute
 
-from gbt_teach.exercises import catalogue, check, hint, solution, yours_or_ours
+from gbt_teach.exercises import attempts, catalogue, check, hint, solution, yours_or_ours
 from gbt_teach.exercises.answers import same, show
 from gbt_teach.exercises.catalogue import Exercise, find
 from gbt_teach.exercises.checker import mark
-
-
-def cell(source, **variables):
-    """Run a cell as IPython does, and return the last thing that it defines."""
-    name = f"<cell {hash(source)}>"
-    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-    notebook = {"np": np, "pd": pd, **variables}
-    exec(compile(source, name, "exec"), notebook)
-    return list(notebook.values())[-1]
+from gbt_teach.exercises.guidance import example_text
 
 
 def residuals_with(*lines, **variables):
@@ -47,13 +41,16 @@ def test_any_container_passes(answer):
     ("lines", "advice"),
     [
         (["pass"], "not attempted yet"),
+        (["raise NotImplementedError()"], "not attempted yet"),
+        (["import sys", "sys.exit()"], "calls `sys.exit()`"),
+        (["return y - float(input('Prediction?'))"], "asks for `input()`"),
         (["return ..."], "not attempted yet"),
         (["y - prediction"], "gave back None"),
         (["print(y - prediction)"], "It prints, but"),
         (["prediction -= y", "return -prediction"], "changes its argument `prediction`"),
         (["return (y - prediction)[:, None]"], "2 values, not an array of shape (2, 1)"),
         (["return (y - prediction).sum()"], "2 values, not one number"),
-        (["return [str(r) for r in y - prediction]"], "differs from the expected"),
+        (["return [str(r) for r in y - prediction]"], "numbers, not text"),
         (["return residuals(y, prediction)"], "calls itself without end"),
         (["r = np.zeros_like(y)", "r[:] = y - prediction", "return r"], "holds integers"),
         (["r = y - prediction", "return r[len(r)]"], "line 3: return r[len(r)]"),
@@ -71,7 +68,7 @@ def test_a_slip_is_explained(lines, advice, capsys):
 
 def test_an_unknown_fault_shows_the_smallest_failing_input():
     result = check(residuals_with("return y - prediction + (len(y) >= 4)"))
-    y, prediction = next(case for case in find("residuals").cases() if len(case[0]) == 4)
+    y, prediction = next(case for case, _ in find("residuals").cases if len(case[0]) == 4)
     assert dict(result.evidence) == {
         "y": show(y),
         "prediction": show(prediction),
@@ -148,13 +145,44 @@ def test_a_learners_text_stays_text():
 def test_hints_lead_to_the_solution():
     assert 'hint("residuals", 2)' in repr(hint("residuals"))
     assert 'solution("residuals")' in repr(hint(residuals_with("..."), 2))
-    assert "def residuals(y, prediction):" in solution("residuals")._repr_markdown_()
-    with pytest.raises(ValueError, match="hints 1 to 2"):
-        hint("residuals", 3)
-    with pytest.raises(ValueError, match="Did you mean `best_split`"):
-        solution("bestsplit")
-    with pytest.raises(TypeError, match="in quotes"):
-        hint(np.zeros(3))
+    assert "def residuals(y, prediction):" in solution("residuals").text
+    assert "hints 1 to 2" in repr(hint("residuals", 3))
+    assert "Did you mean `best_split`" in repr(solution("bestsplit"))
+    assert "in quotes" in repr(hint(np.zeros(3)))
+
+
+def test_a_verdict_and_a_hint_show_once_from_any_line_of_a_cell(tmp_path):
+    sources = [
+        "from gbt_teach import check, hint\ndef residuals(y, prediction): return input()",
+        "hint('residuals')\nverdict = check(residuals)\nhint('resduals')",
+        "verdict",
+        "check(residuals)",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    execute(notebook, tmp_path)
+    shown = [[output.data["text/plain"] for output in each.outputs] for each in notebook.cells]
+    first, verdict, mistyped = shown[1]
+    assert "Hint 1" in first and "`input()`" in verdict and "Did you mean" in mistyped
+    assert shown[2] == shown[3] == [verdict]
+
+
+def test_the_example_that_is_printed_is_the_one_that_is_checked():
+    text = "**Example.** With `y = [10, 20, 60]`, the answer is `30`."
+    assert example_text(find("starting_guess")) == text
+    assert "works on the lesson's" in check(cell("def starting_guess(y): return 30")).message
+    assert "On the lesson's example" in check(cell("def starting_guess(y): return 70")).message
+
+
+def test_an_endless_loop_is_stopped_once_and_its_prints_are_not_kept(monkeypatch):
+    monkeypatch.setattr(attempts, "SECONDS_FOR_A_CALL", 0.2)
+    calls = []
+    lines = ["calls.append(1)", "while True:", "    print('again')"]
+    assert "loop that never ends" in check(residuals_with(*lines, calls=calls)).message
+    assert len(calls) == 1
+    with pytest.raises(attempts.Stopped), attempts.guarded() as printed:
+        while True:
+            print("again")
+    assert 0 < len(printed.getvalue()) <= 2000
 
 
 def test_two_lessons_cannot_share_a_name():

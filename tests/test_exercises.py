@@ -9,6 +9,7 @@ import pytest
 from gbt_teach.exercises import check, hint, solution
 from gbt_teach.exercises.catalogue import exercises
 from gbt_teach.exercises.checker import mark
+from gbt_teach.exercises.guidance import example_text
 from gbt_teach.exercises.inspection import functions_in
 
 EXERCISES = list(exercises())
@@ -91,9 +92,9 @@ def test_the_stub_is_not_attempted(exercise):
 
 
 @each_exercise
-def test_it_has_graded_hints_reasoning_and_known_mistakes(exercise):
+def test_it_has_graded_hints_reasoning_and_an_example_that_prints_whole(exercise):
     assert len(exercise.hints) >= 2
     for level, text in enumerate(exercise.hints, 1):
         assert text in repr(hint(exercise.name, level))
     assert exercise.reasoning.strip()
-    assert exercise.mistakes
+    assert "…" not in example_text(exercise)

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import raw_scores
+from samples import raw_scores, sample
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, scratch
 from gbt_teach.exercises.catalogue import exercises
@@ -101,6 +101,30 @@ class Poisson:
 
     def hessian(self, y, score):
         return np.exp(score)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_lessons_loops_equal_the_engine(seed):
+    X, y = sample("squared_error", 60, seed)
+    engine = GradientBoostingRegressor(n_estimators=4, learning_rate=0.5, max_depth=2).fit(X, y)
+    ours = scratch.predict_booster(*scratch.fit_booster(X, y, 4, 0.5, 2), X, 0.5)
+    np.testing.assert_allclose(ours, engine.predict(X))
+
+    X, y = sample("two classes", 100, seed)
+    rules = {"reg_lambda": 1.0, "gamma": 0.3, "min_child_weight": 1.1}
+    engine = GradientBoostingClassifier(method="newton", n_estimators=4, max_depth=2, **rules)
+    ours = scratch.predict_booster(*scratch.fit_xgboost(X, y, 4, 0.1, rules | {"depth": 2}), X, 0.1)
+    np.testing.assert_allclose(ours, engine.fit(X, y).decision_function(X))
+
+
+@pytest.mark.parametrize(
+    ("kind", "one_round"),
+    [("two classes", scratch.two_class_round), ("four classes", scratch.many_class_round)],
+)
+def test_the_lessons_rounds_for_classes_equal_the_engine(kind, one_round):
+    X, y = sample(kind)
+    for step in GradientBoostingClassifier(n_estimators=3).fit(X, y).trace(X, y):
+        np.testing.assert_allclose(one_round(y, step.before, step.leaves, 0.1), step.after)
 
 
 def test_it_takes_a_loss_of_your_own_and_an_array():

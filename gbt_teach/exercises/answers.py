@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+DIFFERS = "Your answer differs from the expected one."
 LONGEST_SHOWN = 12
 LONGEST_ITERATOR = 10_000  # so that a generator which never ends cannot hang the check
 
@@ -58,6 +59,44 @@ def _same(actual: Any, expected: Any, tolerance: float) -> bool:
     return type(actual) is type(expected) and actual == expected
 
 
+class Parts(dict):
+    """An answer in named parts, such as a booster's rounds. The first that is wrong is named."""
+
+
+def first_part(actual: Any, expected: Any, tolerance: float) -> Any:
+    """The name or place of the first part that differs, or None if there are no such parts."""
+    if isinstance(actual, Parts) and isinstance(expected, Parts):
+        names = [name for name in expected if name in actual]
+    elif isinstance(actual, tuple) and isinstance(expected, tuple) and len(actual) == len(expected):
+        names = list(range(len(expected))) if np.ndim(expected[0]) else []
+    else:
+        return None
+    return next((name for name in names if not same(actual[name], expected[name], tolerance)), None)
+
+
+def part_of(answer: Any, part: Any) -> Any:
+    return answer if part is None else answer[part]
+
+
+def difference(actual: Any, expected: Any, tolerance: float) -> str | None:
+    """Where an answer first parts from the right one, in words, or None if it never does."""
+    if same(actual, expected, tolerance):
+        return None
+    if (part := first_part(actual, expected, tolerance)) is not None:
+        name = part if isinstance(part, str) else f"item {part} of your answer"
+        yours, right = show(actual[part]), show(expected[part])
+        return f"It first goes wrong at {name}. That should be `{right}`, and yours is `{yours}`."
+    if isinstance(actual, Parts) and isinstance(expected, Parts):
+        return f"It should end with {list(expected)[-1]}, but yours ends with {list(actual)[-1]}."
+    if form(actual) != form(expected):
+        return f"The answer should be {form(expected)}, not {form(actual)}."
+    if "nan" in show(actual) and "nan" not in show(expected):
+        return "It gives NaN. Look for 0 / 0, the mean of no rows, or the log of a negative number."
+    if "'" in show(actual) and "'" not in show(expected):
+        return "The answer should be numbers, not text."
+    return DIFFERS
+
+
 def form(value: Any) -> str:
     """The kind and shape of a value, in words: "one number", "6 values"."""
     value = plain(value)
@@ -73,7 +112,7 @@ def form(value: Any) -> str:
     return "a sequence of 1 value" if len(value) == 1 else f"{len(value)} values"
 
 
-def show(value: Any, levels: int = 6) -> str:
+def show(value: Any, levels: int = 6, digits: int = 7) -> str:
     """Short text that is the same on every machine: rounded, and free of addresses."""
     if isinstance(value, pd.DataFrame):
         value = dict(value.items())
@@ -84,15 +123,23 @@ def show(value: Any, levels: int = 6) -> str:
             return "…"
         keys = list(islice(value, LONGEST_SHOWN))
         if isinstance(value, Mapping):
-            items, ends = [f"{show(key)}: {show(value[key], levels - 1)}" for key in keys], "{}"
+            items, ends = (
+                [f"{show(key)}: {show(value[key], levels - 1, digits)}" for key in keys],
+                "{}",
+            )
         else:
-            items = [show(item, levels - 1) for item in keys]
+            items = [show(item, levels - 1, digits) for item in keys]
             ends = "()" if isinstance(value, tuple) else "[]"
         if len(value) > LONGEST_SHOWN:
             items.append(f"… {len(value) - LONGEST_SHOWN} more")
         return ends[0] + ", ".join(items) + ends[1]
     if isinstance(value, float):
-        return f"{round(value, 10) + 0.0:.7g}"  # adding 0.0 turns -0 into 0
+        rounded = float(f"{round(value, 10):.{digits}g}")
+        return f"{rounded + 0.0:.7g}"  # adding 0.0 turns -0 into 0
     if value is None or isinstance(value, int | str):
+        return repr(value)
+    if isinstance(value, np.random.Generator):
+        return f"np.random.default_rng({getattr(value.bit_generator.seed_seq, 'entropy', '')})"
+    if type(value).__module__.startswith("gbt_teach") and " at 0x" not in repr(value):
         return repr(value)
     return f"<{getattr(value, '__name__', type(value).__name__)}>"

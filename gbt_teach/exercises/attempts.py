@@ -1,20 +1,72 @@
 """Run a function on one input, and record all that happened."""
 
+import builtins
 import contextlib
 import copy
+import ctypes
 import inspect
 import io
+import threading
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
-from gbt_teach.exercises.answers import form, plain, same, settled
+from gbt_teach.exercises.answers import difference, plain, settled
 from gbt_teach.exercises.catalogue import Arguments, Exercise, Function
 
+SECONDS_FOR_A_CALL = 5
+_MOST_PRINTED = 2000
 _EDITABLE = np.ndarray | pd.Series | pd.DataFrame | list | dict
+
+
+class Stopped(Exception):
+    """The learner's code may not go on. The message is advice for the learner."""
+
+
+class _Overtime(BaseException):
+    """Not an `Exception`, so that the learner's own `except Exception` cannot swallow it."""
+
+
+class _Printed(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: _MOST_PRINTED - self.tell()])
+        return len(text)
+
+
+def _no_input(*prompt: Any) -> NoReturn:
+    raise Stopped("It asks for `input()`. All that it needs arrives in its arguments: use those.")
+
+
+@contextlib.contextmanager
+def guarded(seconds: float | None = None) -> Iterator[io.StringIO]:
+    """Run a learner's code quietly. An endless loop, `input()` and `sys.exit()` raise `Stopped`."""
+    seconds = seconds or SECONDS_FOR_A_CALL
+    # Unlike a signal, this call of Python's C API works on Windows and in any thread.
+    target = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Overtime)
+    alarm = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, target)
+    real_input, builtins.input = builtins.input, _no_input
+    try:
+        # Dozens of calls would flood the notebook with the learner's prints and NumPy's warnings.
+        with contextlib.redirect_stdout(_Printed()) as printed, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            alarm.start()
+            try:
+                yield printed
+            finally:
+                alarm.cancel()
+                alarm.join()
+    except _Overtime as error:
+        advice = f"It was still running after {seconds:g} seconds. Look for a loop that never ends."
+        raise Stopped(advice).with_traceback(error.__traceback__) from None
+    except SystemExit as error:
+        advice = "It calls `sys.exit()`, which ends the program. To leave a function, `return`."
+        raise Stopped(advice).with_traceback(error.__traceback__) from None
+    finally:
+        builtins.input = real_input
 
 
 @dataclass
@@ -35,19 +87,24 @@ class Attempt:
 def attempt(exercise: Exercise, function: Function, arguments: Arguments, expected: Any) -> Attempt:
     """Call the function on a copy of the arguments, and mark its answer."""
     result, copies = Attempt(arguments, expected), copy.deepcopy(arguments)
-    # Dozens of calls would flood the notebook with the learner's prints and NumPy's warnings.
-    with contextlib.redirect_stdout(io.StringIO()) as printed, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
+    try:
+        with guarded() as printed:
             result.answer = settled(exercise.answer(function, copies))
-        except Exception as error:
-            result.error = error
-        else:
-            result.complaint = _complaint(exercise, result)
+    except Exception as error:
+        result.error = error
+    else:
+        result.complaint = _complaint(exercise, result)
     result.printed = printed.getvalue()
     for name, before, after in zip(exercise.argument_names, arguments, copies, strict=False):
         if isinstance(before, _EDITABLE) and _data(before) != _data(after):
             result.edited = name
+        if isinstance(before, np.random.Generator) and before.bit_generator.state == (
+            after.bit_generator.state
+        ):
+            result.complaint = result.complaint or (
+                f"It never draws from `{name}`. Take all its chances from that generator, so that "
+                "each call gives a new draw and the caller's seed repeats them all."
+            )
     return result
 
 
@@ -58,27 +115,23 @@ def unusable(exercise: Exercise) -> str:
 
 def _data(value: Any) -> str:
     """The numbers and text in a value. Other objects, such as models, count by their type."""
-    if isinstance(value, _EDITABLE | tuple):
-        value = plain(value)
+    if isinstance(value, np.ndarray | pd.Series | pd.DataFrame):
+        return repr(plain(value))
     if isinstance(value, dict):
         value = list(value.items())
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return f"[{','.join(map(_data, value))}]"
-    return repr(value) if isinstance(value, int | float | str) else type(value).__name__
+    return (
+        repr(value) if isinstance(value, int | float | str | np.generic) else type(value).__name__
+    )
 
 
 def _complaint(exercise: Exercise, result: Attempt) -> str | None:
     if result.answer is None and result.expected is not None:
-        if exercise.use is None:
-            return "Your function gave back None. Every way through it needs to end in `return`."
-        return unusable(exercise)
+        return "Your function gave back None. Every way through it needs to end in `return`."
     try:
         if exercise.judge:
             return exercise.judge(result.answer, *copy.deepcopy(result.arguments))
-        if same(result.answer, result.expected, exercise.tolerance):
-            return None
-        if form(result.answer) != form(result.expected):
-            return f"The answer should be {form(result.expected)}, not {form(result.answer)}."
+        return difference(result.answer, result.expected, exercise.tolerance)
     except Exception:  # a judge is written for well-formed answers
         return unusable(exercise)
-    return "Your answer differs from the expected one."

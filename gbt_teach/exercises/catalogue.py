@@ -1,16 +1,20 @@
 """What an exercise is, and how one is found. Each `lesson_NN.py` here declares its own."""
 
 import ast
+import copy
 import difflib
 import importlib
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
+
+from gbt_teach.exercises.answers import settled
 
 Function = Callable[..., Any]
 Arguments = tuple[Any, ...]
@@ -27,7 +31,7 @@ class Exercise:
     solution: Function
     """The worked solution. Its name, signature and docstring are the exercise's."""
     example: Callable[[], Arguments]
-    """Gives the arguments of the lesson's own example."""
+    """Gives the arguments of the example that the lesson prints: see `guidance.example_text`."""
     inputs: Callable[[np.random.Generator, int], Arguments]
     """`inputs(rng, n)` gives fresh arguments with about `n` rows."""
     hints: Sequence[str] = ()
@@ -35,7 +39,7 @@ class Exercise:
     reasoning: str = ""
     """Markdown: why the solution is right."""
     mistakes: Mapping[str, Function] = field(default_factory=dict)
-    """Each message, with a wrong version that deserves it."""
+    """Each message, with a wrong version that deserves it. Only for slips with a lesson in them."""
     reference: Function | None = None
     """The right answer by the package's own code, if the package has such a piece."""
     judge: Callable[..., str | None] | None = None
@@ -57,24 +61,27 @@ class Exercise:
         """The lesson's two digits, or "" for an exercise from outside the course."""
         return self.module.removeprefix(_LESSON) if self.module.startswith(_LESSON) else ""
 
-    @property
+    @cached_property
     def argument_names(self) -> list[str]:
-        names = list(inspect.signature(self.use or self.solution).parameters)
-        return names[1:] if self.use else names
+        if self.use and not inspect.getfullargspec(self.use).varargs:
+            return list(inspect.signature(self.use).parameters)[1:]
+        return list(inspect.signature(self.solution).parameters)
 
-    def cases(self) -> list[Arguments]:
-        """Generated inputs from small to large, then the example. The same on every run."""
+    @cached_property
+    def cases(self) -> list[tuple[Arguments, Any]]:
+        """Arguments with their right answer: the example, then seeded inputs, small to large."""
         rng = np.random.default_rng(0)
         generated = [self.inputs(rng, n) for n in SIZES for _ in range(INPUTS_OF_EACH_SIZE)]
-        return [*generated, self.example()]
+        return [(each, self.right_answer(each)) for each in [self.example(), *generated]]
 
     def answer(self, function: Function, arguments: Arguments) -> Any:
         return self.use(function, *arguments) if self.use else function(*arguments)
 
     def right_answer(self, arguments: Arguments) -> Any:
-        if self.reference:
-            return self.reference(*arguments)
-        return self.answer(self.solution, arguments)
+        copies = copy.deepcopy(arguments)
+        return settled(
+            self.reference(*copies) if self.reference else self.answer(self.solution, copies)
+        )
 
     def source(self, *, stub: bool = False) -> str:
         """The solution as a learner would type it, or with `...` for each function's body."""
@@ -117,6 +124,9 @@ def exercise(**fields: Any) -> Callable[[Function], Function]:
         new = Exercise(solution=solution, module=module, **fields)
         if new.lesson and (old := _course.get(new.name, new)).lesson != new.lesson:
             raise ValueError(f"Lesson {old.lesson} already has an exercise called {new.name}.")
+        if not new.lesson:
+            # In a notebook, a learner's function may soon replace one that the solution calls.
+            _ = new.cases
         (_course if new.lesson else _own)[new.name] = new
         return solution
 

@@ -1,6 +1,5 @@
 """Mark a learner's function and, when it is wrong, work out why."""
 
-import copy
 import inspect
 from numbers import Number
 from typing import Any
@@ -8,18 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbt_teach.exercises.answers import same, settled, show
-from gbt_teach.exercises.attempts import Attempt, attempt, unusable
+from gbt_teach.exercises.answers import DIFFERS, Parts, same, show
+from gbt_teach.exercises.attempts import Attempt, Stopped, attempt, unusable
 from gbt_teach.exercises.catalogue import Exercise, Function, before, find
+from gbt_teach.exercises.diagnoses import ignored, relation
 from gbt_teach.exercises.display import Result
+from gbt_teach.exercises.edits import imitate, mend
 from gbt_teach.exercises.inspection import failing_line, functions_in, is_stub, outside_names
 
 # Short of all, because two versions of one mistake may treat a tie or an edge case differently.
 SHARE_THAT_NAMES_A_MISTAKE = 0.8
+_EDITED = (
+    "It changes its argument `{}`, which the caller still needs. Build a new array, or work on a "
+    "`.copy()`: `+=`, `.sort()` and `a[i] = ...` all edit in place."
+)
 
 
 def check(function: Function) -> Result:
-    """Try your function on the lesson's example and on fresh inputs, and say what went wrong.
+    """Try your `function` on the lesson's example and on fresh inputs, and say what went wrong.
 
     The function's name picks the exercise. The result has `passed` and `message`.
     """
@@ -28,16 +33,16 @@ def check(function: Function) -> Result:
             "Write `check(residuals)`, with no quotes and no brackets after the name. If you did, "
             "the name has since been given to something else: run your `def` cell again."
         )
-        return Result("failed", ("`check` needs the function itself.", advice))
+        return Result("failed", ("`check` needs the function itself.", advice)).shown()
     try:
         exercise = find(getattr(function, "__name__", type(function).__name__))
     except ValueError as error:
-        return Result("failed", (str(error),))
-    return mark(exercise, function)
+        return Result("failed", (str(error),)).shown()
+    return mark(exercise, function).shown()
 
 
-def mark(exercise: Exercise, function: Function) -> Result:
-    """Check the function as an answer to this exercise, whatever its name."""
+def mark(exercise: Exercise, function: Function, explain: bool = True) -> Result:
+    """Check the function as an answer to this exercise, and say why it fails if `explain`."""
     name = exercise.name
     if stubs := _unwritten(exercise, function):
         advice = f'Replace the `...` in {stubs} with your code. Stuck? Try `hint("{name}")`.'
@@ -46,30 +51,31 @@ def mark(exercise: Exercise, function: Function) -> Result:
     if advice := _signature_advice(exercise, function):
         return Result("failed", (headline, advice))
 
-    attempts = [
-        attempt(exercise, function, case, settled(exercise.right_answer(copy.deepcopy(case))))
-        for case in exercise.cases()
-    ]
+    attempts = []
+    for arguments, expected in exercise.cases:
+        attempts.append(latest := attempt(exercise, function, arguments, expected))
+        if latest.wrong and not explain:
+            return Result("failed", (headline,), _evidence(exercise, function, latest))
+        if isinstance(latest.error, Stopped | RecursionError):
+            break  # every further input could take as long
     if not any(each.wrong for each in attempts):
         tried = f"the lesson's example and {len(attempts) - 1} other inputs"
         return Result("passed", (f"`{name}` is right on {tried}.",))
     if advice := _earlier_exercise_advice(exercise, function):
         return Result("failed", (headline, advice))
 
-    smallest = next(each for each in attempts if each.wrong)
+    failure = next(each for each in attempts if each.wrong)
     if known := _known_mistake(exercise, attempts):
-        advice, smallest = known
-        causes = [advice]
+        causes, failure = [known[0]], known[1]
     else:
-        causes = [
-            _symptom(exercise, function, smallest),
-            *_likely_causes(exercise, function, smallest),
-        ]
-    if attempts[-1].wrong:
+        causes = _causes(exercise, function, attempts, failure)
+    if failure is attempts[0]:
+        lead_in = "On the lesson's example:"
+    elif attempts[0].wrong:
         lead_in = "The smallest input that shows it:"
     else:
         lead_in = "It works on the lesson's example, but not on this input:"
-    return Result("failed", (headline, *causes, lead_in), _evidence(exercise, function, smallest))
+    return Result("failed", (headline, *causes, lead_in), _evidence(exercise, function, failure))
 
 
 def _unwritten(exercise: Exercise, function: Function) -> str:
@@ -101,7 +107,7 @@ def _earlier_exercise_advice(exercise: Exercise, function: Function) -> str:
     used = outside_names(function)
     for earlier in before(exercise):
         theirs = used.get(earlier.name)
-        if callable(theirs) and theirs is not earlier.solution and not mark(earlier, theirs):
+        if callable(theirs) and theirs is not earlier.solution and not mark(earlier, theirs, False):
             return (
                 f"It relies on your `{earlier.name}`, which does not pass its own check yet. "
                 f"Finish that first, or borrow ours: {_borrowing(earlier)}"
@@ -137,7 +143,27 @@ def _same_answer(exercise: Exercise, theirs: Attempt, known: Attempt) -> bool:
         return False
 
 
+def _causes(
+    exercise: Exercise, function: Function, attempts: list[Attempt], failure: Attempt
+) -> list[str]:
+    """What is seen, then what can be proved about it, and a guess only if nothing can."""
+    symptom = _symptom(exercise, function, failure)
+    if isinstance(failure.error, Stopped):
+        return [symptom]
+    causes = _likely_causes(exercise, function, failure)
+    related = None if causes or exercise.judge else relation(exercise, attempts)
+    unused = None if related or exercise.judge else ignored(exercise, function, attempts)
+    if len(attempts) < len(exercise.cases):  # an edit must suit the inputs that were skipped too
+        attempts = attempts + [Attempt(*case) for case in exercise.cases[len(attempts) :]]
+    edit = mend(exercise, function, attempts)
+    guess = None if causes or related or edit else imitate(exercise, attempts)
+    causes += filter(None, (related, unused, edit, guess))
+    return causes if causes and symptom == DIFFERS else [symptom, *causes]
+
+
 def _symptom(exercise: Exercise, function: Function, failure: Attempt) -> str:
+    if isinstance(failure.error, Stopped):
+        return str(failure.error)
     if isinstance(failure.error, RecursionError):
         return (
             "It calls itself without end. A recursive function needs a case in which it returns "
@@ -150,10 +176,7 @@ def _symptom(exercise: Exercise, function: Function, failure: Attempt) -> str:
     if failure.answer is None and failure.printed and failure.complaint:
         return "It prints, but gives back None. `print` only shows a value: `return` it."
     if failure.edited:
-        return (
-            f"It changes its argument `{failure.edited}`, which the caller still needs. Build a "
-            "new array, or work on a `.copy()`: `+=`, `.sort()` and `a[i] = ...` all edit in place."
-        )
+        return _EDITED.format(failure.edited)
     return failure.complaint or ""
 
 
@@ -180,10 +203,12 @@ def _likely_causes(exercise: Exercise, function: Function, failure: Attempt) -> 
         new is not old for new, old in zip(as_floats, failure.arguments, strict=True)
     )
     retry = attempt(exercise, function, as_floats, failure.expected)
-    if had_integers and not retry.wrong and not exercise.judge:
+    if had_integers and retry.edited and not failure.edited:
+        causes.append(_EDITED.format(retry.edited))
+    elif had_integers and not (retry.error or retry.complaint or failure.edited or exercise.judge):
         causes.append(
-            "It works on floats, but this input holds integers, and an integer array drops the "
-            "fraction of whatever is stored in it. Make your own arrays with `dtype=float`."
+            "It works on floats, but this input holds integers, and an integer array cannot keep "
+            "a fraction. Make your own arrays with `dtype=float`."
         )
     return causes
 
@@ -199,13 +224,15 @@ def _evidence(
     rows = list(zip(exercise.argument_names, map(show, failure.arguments), strict=False))
     if exercise.answer_is:
         rows.append(("compared", exercise.answer_is))
-    rows.append(("one right answer" if exercise.judge else "expected", show(failure.expected)))
-    if failure.error is None:
-        rows.append(("yours", show(failure.answer)))
-    else:
-        if line := failing_line(function, failure.error):
-            rows.append(("your code", line))
-        rows.append(("error", f"{type(failure.error).__name__}: {failure.error}"))
+    if not isinstance(failure.expected, Parts):
+        rows.append(("one right answer" if exercise.judge else "expected", show(failure.expected)))
+        rows += [("yours", show(failure.answer))] if failure.error is None else []
+    if failure.error is not None:
+        if where := failing_line(function, failure.error):
+            rows.append(("your code", where[0]))
+            rows += [(f"there, {name}", show(value)) for name, value in where[1].items()]
+        if not isinstance(failure.error, Stopped):
+            rows.append(("error", f"{type(failure.error).__name__}: {failure.error}"))
     if failure.printed:
         rows.append(("it printed", " | ".join(failure.printed.splitlines())))
     return tuple(rows)

@@ -2,8 +2,9 @@
 
 import html
 import re
+import sys
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
 
 Status = Literal["passed", "failed", "not attempted"]
 
@@ -16,8 +17,30 @@ _LOOKS = {
 _LONGEST_VALUE = 600
 
 
+class _Shown:
+    """Shows in a notebook from any line of a cell, and only once if that is the last line."""
+
+    def shown(self) -> Self:
+        shell = _notebook_shell()
+        if shell and vars(self).get("_cell") != shell.execution_count:
+            vars(self)["_cell"] = shell.execution_count
+            sys.modules["IPython"].display.display(self._forms(), raw=True)
+        return self
+
+    def _ipython_display_(self) -> None:
+        self.shown()
+
+    def _forms(self) -> dict[str, str]:
+        raise NotImplementedError
+
+
+def _notebook_shell() -> Any:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None
+
+
 @dataclass(frozen=True, repr=False)
-class Result:
+class Result(_Shown):
     """What `check` found: see `passed` and `message`."""
 
     status: Status
@@ -41,6 +64,9 @@ class Result:
 
     def __repr__(self) -> str:
         return f"{_LOOKS[self.status][0]} {self.message}"
+
+    def _forms(self) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _repr_html_(self) -> str:
         mark, colour = _LOOKS[self.status]
@@ -69,7 +95,7 @@ def _shortened(text: str) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class Guidance:
+class Guidance(_Shown):
     """A hint or a solution. It holds only the course's own text, so Markdown is safe."""
 
     text: str
@@ -77,5 +103,5 @@ class Guidance:
     def __repr__(self) -> str:
         return self.text
 
-    def _repr_markdown_(self) -> str:
-        return self.text
+    def _forms(self) -> dict[str, str]:
+        return {"text/plain": self.text, "text/markdown": self.text}

@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+import re
 import traceback
 from collections.abc import Iterator
 from types import CodeType, FunctionType
@@ -17,7 +18,9 @@ def functions_in(work: Any) -> list[FunctionType]:
 
 
 def is_stub(function: FunctionType) -> bool:
-    """Whether the body is no more than a docstring and `...` or `pass`."""
+    """Whether the body is no more than a docstring and `...`, `pass` or nbgrader's `raise`."""
+    if function.__code__.co_names == ("NotImplementedError",):
+        return True
     return all(
         step.opname in ("RESUME", "NOP", "RETURN_VALUE")
         or (step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval in (None, ...))
@@ -48,8 +51,8 @@ def _global_names(code: CodeType) -> Iterator[str]:
             yield from _global_names(step.argval)
 
 
-def failing_line(work: Function, error: BaseException) -> str | None:
-    """The last of the learner's own lines on the way to the error, if any was on the way."""
+def failing_line(work: Function, error: BaseException) -> tuple[str, dict[str, Any]] | None:
+    """The last of the learner's own lines on the way to the error, and its variables' values."""
     notebooks = [function.__globals__ for function in functions_in(work)]
     theirs = [
         (frame, number)
@@ -58,5 +61,6 @@ def failing_line(work: Function, error: BaseException) -> str | None:
     ]
     if not theirs:
         return None
-    last = traceback.StackSummary.extract(iter(theirs[-1:]))[0]
-    return f"line {last.lineno}: {last.line}" if last.line else f"line {last.lineno}"
+    last, known = traceback.StackSummary.extract(iter(theirs[-1:]))[0], theirs[-1][0].f_locals
+    variables = {name: known[name] for name in re.findall(r"\w+", last.line or "") if name in known}
+    return f"line {last.lineno}: {last.line}".removesuffix(": "), variables

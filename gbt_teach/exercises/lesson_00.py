@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from gbt_teach import datasets
 from gbt_teach.exercises.catalogue import exercise
-from gbt_teach.losses import AbsoluteError
 
 
 @exercise(
-    reference=lambda y, prediction: AbsoluteError().loss(y, prediction).mean(),
-    example=lambda: (datasets.load_box_office()[1].to_numpy(), np.full(6, 70.0)),
+    example=lambda: (np.array([10, 20]), np.array([13, 19])),
     inputs=lambda rng, n: (rng.integers(40, 100, n), rng.integers(80, 200, n) / 2),
     hints=[
         "Find how far off each prediction is, then take the average of those distances.",
@@ -25,12 +22,6 @@ from gbt_teach.losses import AbsoluteError
         ),
         "The signs are dropped too late, after the misses have cancelled. Put `np.abs` inside.": (
             lambda y, prediction: abs(np.mean(y - prediction))
-        ),
-        "That is the total miss. Divide by the number of rows, or use `np.mean`.": (
-            lambda y, prediction: np.sum(np.abs(y - prediction))
-        ),
-        "You squared the misses. That measure comes later; here, just drop their signs.": (
-            lambda y, prediction: np.mean((y - prediction) ** 2)
         ),
     },
 )

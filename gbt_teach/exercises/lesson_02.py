@@ -2,33 +2,15 @@
 
 import numpy as np
 
-from gbt_teach import datasets
-from gbt_teach.boosting import GradientBoostingRegressor
-from gbt_teach.exercises.catalogue import Arguments, exercise
-from gbt_teach.replay import Round
-
-_RATE_FORGOTTEN = "The learning rate is missing. A step is `learning_rate` times the leaf value."
-
-
-def _weight_rounds() -> list[Round]:
-    X, y = datasets.load_weight()
-    model = GradientBoostingRegressor(
-        n_estimators=2, learning_rate=0.1, max_leaf_nodes=4, max_depth=None
-    )
-    return list(model.fit(X, y).trace(X, y))
+from gbt_teach.exercises.catalogue import exercise
 
 
 def _rate(rng: np.random.Generator) -> float:
     return float(rng.choice([0.1, 0.2, 0.3, 0.4, 0.8]))
 
 
-def _first_step() -> Arguments:
-    first = _weight_rounds()[0]
-    return first.before, first.leaf_values, 0.1
-
-
 @exercise(
-    example=_first_step,
+    example=lambda: (np.array([70, 60]), np.array([10, -4]), 0.5),
     inputs=lambda rng, n: (rng.integers(50, 90, n), rng.integers(-30, 31, n) / 2, _rate(rng)),
     hints=[
         "The first person is at 71.17 and their leaf says 16.83. At a rate of 0.1 they move to "
@@ -40,18 +22,8 @@ def _first_step() -> Arguments:
         stays whole: 71.17 + 0.1 × 16.83 = 72.85.
     """,
     mistakes={
-        _RATE_FORGOTTEN: lambda prediction, values, rate: prediction + values,
         "The rate shrank the old prediction too. It applies only to the new tree's leaf values.": (
             lambda prediction, values, rate: rate * (prediction + values)
-        ),
-        "You subtracted the step. Leaf values already point towards the truth: add them.": (
-            lambda prediction, values, rate: prediction - rate * values
-        ),
-        "That is the step alone. Add it to `prediction`.": (
-            lambda prediction, values, rate: rate * values
-        ),
-        "The rate is fixed at 0.1. Use the `learning_rate` that is passed in.": (
-            lambda prediction, values, rate: prediction + 0.1 * values
         ),
     },
 )
@@ -60,13 +32,8 @@ def take_step(prediction: np.ndarray, leaf_values: np.ndarray, learning_rate: fl
     return prediction + learning_rate * leaf_values
 
 
-def _first_person() -> Arguments:
-    rounds = _weight_rounds()
-    return rounds[0].before[0], np.array([step.leaf_values[0] for step in rounds]), 0.1
-
-
 @exercise(
-    example=_first_person,
+    example=lambda: (70, np.array([10, 6, -2]), 0.5),
     inputs=lambda rng, n: (float(rng.integers(50, 90)), rng.integers(-15, 16, n), _rate(rng)),
     hints=[
         "A new person goes through the same sum as a training row: the start, then a step from "
@@ -78,21 +45,11 @@ def _first_person() -> Arguments:
         steps before it, so the same rate has to be used again. The start was never shrunk.
     """,
     mistakes={
-        _RATE_FORGOTTEN: lambda start, values, rate: start + sum(values),
         "The rate is applied to the start. Only the trees are shrunk; the start counts in full.": (
             lambda start, values, rate: rate * (start + sum(values))
         ),
-        "The start is missing. The trees hold only corrections to it.": (
-            lambda start, values, rate: rate * sum(values)
-        ),
-        "Only the last tree is counted. Every tree adds its own step.": (
-            lambda start, values, rate: start + rate * values[-1]
-        ),
         "You averaged the trees. In boosting, their steps add up.": (
             lambda start, values, rate: start + rate * np.mean(values)
-        ),
-        "The rate compounds from tree to tree. Every tree is shrunk by the same rate, once.": (
-            lambda start, values, rate: start + values @ rate ** np.arange(1, len(values) + 1)
         ),
     },
 )
@@ -101,16 +58,8 @@ def predict_person(start: float, leaf_values: np.ndarray, learning_rate: float) 
     return start + learning_rate * np.sum(leaf_values)
 
 
-def _left_by_the_booster(residual: float, learning_rate: float, n_rounds: int) -> float:
-    """Two rows either side of zero: the start is 0, and each row gets a leaf to itself."""
-    X, y = np.array([[0.0], [1.0]]), np.array([residual, -residual])
-    model = GradientBoostingRegressor(n_estimators=n_rounds, learning_rate=learning_rate)
-    return residual - model.fit(X, y).predict(X)[0]
-
-
 @exercise(
-    reference=_left_by_the_booster,
-    example=lambda: (_weight_rounds()[0].residuals[0], 0.1, 2),
+    example=lambda: (16, 0.5, 3),
     inputs=lambda rng, n: (float(rng.integers(5, 30)), _rate(rng), n),
     hints=[
         "Alone in its leaf, a row's leaf value is its own residual. At a rate of 0.1, what share "
@@ -129,12 +78,6 @@ def _left_by_the_booster(residual: float, learning_rate: float, n_rounds: int) -
         ),
         "The rate is the share that a round removes. The share left is `1 - learning_rate`.": (
             lambda residual, rate, n: residual * rate**n
-        ),
-        "That is how far the prediction has moved. Return what is still left.": (
-            lambda residual, rate, n: residual * (1 - (1 - rate) ** n)
-        ),
-        "That is one round. Repeat it `n_rounds` times.": (
-            lambda residual, rate, n: residual * (1 - rate)
         ),
     },
 )

@@ -1,39 +1,46 @@
 """Growing a tree. The learner's tree is a number (a leaf) or a dict (a question)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from gbt_teach import datasets
-from gbt_teach.baselines import DecisionTreeRegressor
-from gbt_teach.candidates import split_candidates
-from gbt_teach.exercises.catalogue import Arguments, exercise
+from gbt_teach.exercises.answers import Parts, show
+from gbt_teach.exercises.catalogue import Arguments, Function, exercise
 from gbt_teach.scratch import best_split, grow_tree, predict_tree, split_error
-from gbt_teach.tree import Tree
+
+NODES_ARE = "the tree, node by node: a leaf's value, or a question"
 
 
-def as_dicts(tree: Tree, node: int = 0) -> Any:
-    """One of the package's trees on numeric columns, in the form that `grow_tree` returns."""
-    if tree.feature[node] < 0:
-        return float(tree.value[node])
-    return {
-        "column": int(tree.feature[node]),
-        "threshold": float(tree.threshold[node]),
-        "left": as_dicts(tree, tree.left[node]),
-        "right": as_dicts(tree, tree.right[node]),
-    }
+@dataclass(frozen=True, repr=False)
+class _Cut:
+    """What a question does to its rows. Two columns that part them alike make equal cuts."""
+
+    sides: set[tuple]
+    halfway: bool
+    words: str = field(compare=False)
+
+    def __repr__(self) -> str:
+        return self.words
 
 
-def _weight_table() -> tuple[np.ndarray, np.ndarray]:
-    X, y = datasets.load_weight()
-    numbers = np.column_stack([X["height"], X["age"], X["gender"] == "male"])
-    return numbers, (y - y.mean()).to_numpy()
-
-
-def _heights() -> Arguments:
-    X, residuals = _weight_table()
-    return X[:, 0], residuals
+def nodes(tree: Any, X: np.ndarray, merit: Callable, rows: np.ndarray | None = None) -> Parts:
+    """A tree node by node, each named by its rows. `merit(rows, left)` words a cut's score."""
+    name = "the root" if rows is None else f"the node that holds row numbers {rows.tolist()}"
+    rows = np.arange(len(X)) if rows is None else rows
+    if not isinstance(tree, dict):
+        return Parts({name: tree})
+    x, threshold = X[rows, tree["column"]], tree["threshold"]
+    left, words = x <= threshold, f"column {tree['column']} ≤ {show(threshold)}"
+    if left.all() or not left.any():
+        return Parts({name: _Cut(set(), False, f"{words}, which sends every row one way")})
+    halfway = bool(np.isclose(threshold, (x[left].max() + x[~left].min()) / 2))
+    words += f", {merit(rows, left)}" if halfway else ", which is not halfway between two values"
+    found = Parts({name: _Cut({tuple(rows[left]), tuple(rows[~left])}, halfway, words)})
+    found |= nodes(tree["left"], X, merit, rows[left])
+    found |= nodes(tree["right"], X, merit, rows[~left])
+    return found
 
 
 def _column(rng: np.random.Generator, n: int) -> Arguments:
@@ -47,19 +54,8 @@ def _column_and_threshold(rng: np.random.Generator, n: int) -> Arguments:
     return x, residuals, float(rng.choice(x[1:]) + rng.choice([0, 0.5]))
 
 
-def _error_from_the_gain(x: np.ndarray, residuals: np.ndarray, threshold: float) -> float:
-    """A cut's gain is the squared error that it removes."""
-    cuts = split_candidates(x, residuals)
-    gain = cuts.gain[cuts.n_left == np.sum(x <= threshold)].iloc[0]
-    return residuals.var() - gain / len(x)
-
-
-def _sides(x: np.ndarray, residuals: np.ndarray, threshold: float) -> list[np.ndarray]:
-    return [residuals[x <= threshold], residuals[x > threshold]]
-
-
 def _unweighted_error(x: np.ndarray, residuals: np.ndarray, threshold: float) -> float:
-    return sum(side.var() for side in _sides(x, residuals, threshold))
+    return sum(side.var() for side in (residuals[x <= threshold], residuals[x > threshold]))
 
 
 _UNWEIGHTED = (
@@ -69,7 +65,6 @@ _UNWEIGHTED = (
 
 
 exercise(
-    reference=_error_from_the_gain,
     example=lambda: (np.array([1, 2, 3]), np.array([0.1, 0, -0.1]), 1.5),
     inputs=_column_and_threshold,
     hints=[
@@ -89,24 +84,10 @@ exercise(
         "That is the plain average of the two sides' MSEs. Weight each by its share of the rows.": (
             lambda x, r, t: _unweighted_error(x, r, t) / 2
         ),
-        "That is the spread of `x`. The column only chooses the sides: score their residuals.": (
-            lambda x, r, t: split_error(x, x, t)
-        ),
-        "That is the total squared error. Divide by the number of rows to make it a mean.": (
-            lambda x, r, t: split_error(x, r, t) * len(x)
-        ),
         "You squared the residuals themselves, which no cut can change. Subtract each side's own "
         "mean first.": lambda x, r, t: np.mean(r**2),
-        "A row that equals the threshold went right. It goes left: use `<=`.": (
-            lambda x, r, t: split_error(x, r, t - 1e-9)
-        ),
     },
 )(split_error)
-
-
-def _best_cut(x: np.ndarray, residuals: np.ndarray) -> float | None:
-    cuts = split_candidates(x, residuals)
-    return cuts.threshold.iloc[int(cuts.gain.argmax())] if len(cuts) else None
 
 
 _NOT_HALFWAY = (
@@ -117,17 +98,16 @@ _NOT_HALFWAY = (
 
 def _judge_cut(threshold: float | None, x: np.ndarray, residuals: np.ndarray) -> str | None:
     """Any of the tied best cuts will do."""
-    cuts = split_candidates(x, residuals)
-    if cuts.empty:
-        return (
-            None if threshold is None else "All of `x` is the same, so no cut exists: return None."
-        )
+    if (best := best_split(x, residuals)) is None:
+        return None if threshold is None else "All of `x` is the same, so return None."
     if not isinstance(threshold, float | int | np.number):
         return "Return the threshold alone, as one number."
-    chosen = cuts.gain[np.isclose(cuts.threshold, threshold)]
-    if chosen.empty:
+    if not np.isclose(_halfway(np.unique(x)), threshold).any():
         return _NOT_HALFWAY
-    return None if np.isclose(chosen.iloc[0], cuts.gain.max()) else "Another cut has a lower error."
+    yours, lowest = (split_error(x, residuals, cut) for cut in (threshold, best))
+    if np.isclose(yours, lowest):
+        return None
+    return f"Your cut leaves an error of {yours:.4g}, but another leaves only {lowest:.4g}."
 
 
 def _halfway(values: np.ndarray) -> np.ndarray:
@@ -145,16 +125,15 @@ def _cut_at_any_row(x: np.ndarray, residuals: np.ndarray) -> float:
 
 
 exercise(
-    reference=_best_cut,
     judge=_judge_cut,
-    example=_heights,
+    example=lambda: (np.array([4, 1, 2, 2]), np.array([9, -3, -2, -4])),
     inputs=_column,
     hints=[
         "List every threshold worth trying, score each with `split_error`, and keep the best.",
         "`np.unique(x)` sorts the values and drops repeats. The thresholds lie halfway between "
         "neighbours in that list.",
         "With `values = np.unique(x)`, they are `(values[:-1] + values[1:]) / 2`. If there are "
-        "none, return None. `np.argmin` finds the place of the lowest error.",
+        "none, return None. Otherwise keep the one with the lowest error.",
     ],
     reasoning="""
         Between two neighbouring values, every threshold sends the same rows left, so one try for
@@ -162,13 +141,9 @@ exercise(
         two rows with the same `x`.
     """,
     mistakes={
-        "That is the worst split. The error is what remains after the cut: keep the lowest.": (
-            lambda x, r: _lowest(lambda *cut: -split_error(*cut), x, r)
-        ),
         _UNWEIGHTED: lambda x, r: _lowest(_unweighted_error, x, r),
         "You cut between two equal values, and no threshold can separate those. Cut only between "
         "different values: `np.unique` drops the repeats.": _cut_at_any_row,
-        _NOT_HALFWAY: lambda x, r: None if (t := best_split(x, r)) is None else x[x <= t].max(),
         "That is the lowest error. Return the threshold that gives it.": (
             lambda x, r: None if (t := best_split(x, r)) is None else split_error(x, r, t)
         ),
@@ -176,48 +151,17 @@ exercise(
 )(best_split)
 
 
-def _package_tree(X: np.ndarray, residuals: np.ndarray, depth: int) -> Any:
-    return as_dicts(DecisionTreeRegressor(max_depth=depth).fit(X, residuals).tree_)
-
-
 def _table(rng: np.random.Generator, n: int) -> Arguments:
     X = rng.integers(1, 3 + n // 2, (n, 2 if n < 8 else 3))
-    return X, rng.integers(-40, 41, n) / 2, int(rng.integers(1, 3 if n < 8 else 4))
+    residuals = rng.uniform(-20, 20, n).round(2)  # uneven, so that two different cuts never tie
+    return X, residuals, int(rng.integers(1, 3 if n < 8 else 4))
 
 
-_LEAF_IS_NOT_THE_MEAN = "A leaf should be one number: the mean of the residuals that reach it."
-_TOO_DEEP = "The tree is too deep. Each side gets `depth - 1`, and at depth 0 a node is a leaf."
-_TOO_SHALLOW = "The tree stops too soon: a leaf has depth to spare, and a cut that would help."
-_NOT_THE_BEST_COLUMN = (
-    "A question is not the best for the rows that reach it. Try every column, and keep the one "
-    "whose best split has the lowest error."
-)
+def _grown(grow: Function, X: np.ndarray, residuals: np.ndarray, depth: int) -> Parts:
+    def error(rows: np.ndarray, left: np.ndarray) -> str:
+        return f"with an error of {split_error(~left, residuals[rows], 0.5):.4g}"
 
-
-def _audit(tree: Any, X: np.ndarray, residuals: np.ndarray, depth: int) -> str | None:
-    """Audit node by node, since tied splits make many trees right."""
-    gains = (gain for x in X.T for gain in split_candidates(x, residuals).gain)
-    best = max(gains, default=0.0) if depth > 0 else 0.0
-    if not isinstance(tree, dict):
-        if tree is None or np.ndim(tree) or not np.isclose(tree, residuals.mean()):
-            return _LEAF_IS_NOT_THE_MEAN
-        return _TOO_SHALLOW if best > 1e-9 else None
-    if depth == 0:
-        return _TOO_DEEP
-    if not {"column", "threshold", "left", "right"} <= tree.keys():
-        return 'A question needs the keys "column", "threshold", "left" and "right".'
-    x = X[:, tree["column"]]
-    left = x <= tree["threshold"]
-    if left.all() or not left.any():
-        return "A question sends all its rows the same way. With no cut to make, return a leaf."
-    gain = len(x) * (residuals.var() - _error_from_the_gain(x, residuals, tree["threshold"]))
-    if not np.isclose(gain, best):
-        return _NOT_THE_BEST_COLUMN
-    if not np.isclose(_halfway(np.unique(x)), tree["threshold"]).any():
-        return _NOT_HALFWAY
-    return _audit(tree["left"], X[left], residuals[left], depth - 1) or _audit(
-        tree["right"], X[~left], residuals[~left], depth - 1
-    )
+    return nodes(grow(X, residuals, depth), X, error)
 
 
 def _swapped(tree: Any) -> Any:
@@ -230,15 +174,10 @@ def _swapped(tree: Any) -> Any:
 _SIDES_SWAPPED = "Left and right are swapped. Rows with a value `<=` the threshold go left."
 
 
-def _judge_tree(tree: Any, *arguments: Any) -> str | None:
-    complaint = _audit(tree, *arguments)
-    return _SIDES_SWAPPED if complaint and not _audit(_swapped(tree), *arguments) else complaint
-
-
 exercise(
-    reference=_package_tree,
-    judge=_judge_tree,
-    example=lambda: (*_weight_table(), 2),
+    answer_is=NODES_ARE,
+    use=_grown,
+    example=lambda: (np.array([[1], [2], [3]]), np.array([-2, -4, 6]), 1),
     inputs=_table,
     hints=[
         "A tree is one question with a smaller tree on each side. Write the case that needs no "
@@ -254,17 +193,17 @@ exercise(
         search is greedy: it takes the best question now, and never looks ahead.
     """,
     mistakes={
-        _TOO_DEEP: lambda X, r, depth: grow_tree(X, r, depth + 1),
-        _TOO_SHALLOW: lambda X, r, depth: grow_tree(X, r, depth - 1),
-        _NOT_THE_BEST_COLUMN: lambda X, r, depth: grow_tree(X[:, :1], r, depth),
         _SIDES_SWAPPED: lambda X, r, depth: _swapped(grow_tree(X, r, depth)),
     },
 )(grow_tree)
 
 
-def _weight_tree() -> Arguments:
-    X, residuals = _weight_table()
-    return _package_tree(X, residuals, 2), X
+_WEIGHT_TREE = {
+    "column": 2,
+    "threshold": 0.5,
+    "left": {"column": 0, "threshold": 1.55, "left": -14.67, "right": 4.83},
+    "right": {"column": 1, "threshold": 30, "left": 3.83, "right": 16.83},
+}
 
 
 def _next_node(node: Any, row: np.ndarray) -> Any:
@@ -275,11 +214,11 @@ def _next_node(node: Any, row: np.ndarray) -> Any:
 
 def _tree_and_new_rows(rng: np.random.Generator, n: int) -> Arguments:
     X, residuals, depth = _table(rng, n)
-    return _package_tree(X, residuals, depth), X + rng.choice([0, 0.5], X.shape)
+    return grow_tree(X, residuals, depth), X + rng.choice([0, 0.5], X.shape)
 
 
 exercise(
-    example=_weight_tree,
+    example=lambda: (_WEIGHT_TREE, np.array([[1.6, 34, 1], [1.4, 22, 0]])),
     inputs=_tree_and_new_rows,
     hints=[
         "Take one row at a time. Begin at the top of the tree, and answer questions until you "
@@ -294,14 +233,7 @@ exercise(
         rows that the tree has never seen. It must use the same `<=` as growing did.
     """,
     mistakes={
-        _SIDES_SWAPPED: lambda tree, X: predict_tree(_swapped(tree), X),
-        "A row that equals the threshold went right. It goes left: use `<=`.": (
-            lambda tree, X: predict_tree(tree, X + 1e-9)
-        ),
         "A row stops after one question, where there is another to answer. Keep going `while` the "
         "node is a dict.": lambda tree, X: [_next_node(tree, row) for row in X],
-        "Every row got the first row's leaf. Go back to the top of the tree for each row.": (
-            lambda tree, X: np.repeat(predict_tree(tree, X[:1]), len(X))
-        ),
     },
 )(predict_tree)

@@ -18,7 +18,7 @@ def _misses(y: np.ndarray, start: float, outputs: list[np.ndarray], rate: float)
 
 
 @exercise(
-    example=lambda: (np.array([12, 8]), 10.0, [np.array([2.0, -2.0]), np.array([2.0, 0.0])], 0.5),
+    example=lambda: (np.array([12, 8]), 10, [np.array([2, -2]), np.array([2, 0])], 0.5),
     inputs=_small_model,
     hints=[
         "Keep one array of predictions. Measure it before the loop, and again after each tree.",
@@ -29,23 +29,6 @@ def _misses(y: np.ndarray, start: float, outputs: list[np.ndarray], rate: float)
         trees scores every smaller model too, and choosing the number of trees needs no refitting.
     """,
     mistakes={
-        "Round 0 is missing. Begin the list with the error of the start alone.": (
-            lambda *arguments: error_by_round(*arguments)[1:]
-        ),
-        "The last tree is never measured. Measure once before the loop, then after each step.": (
-            lambda *arguments: error_by_round(*arguments)[:-1]
-        ),
-        "The learning rate is missing. Each step is `learning_rate` times a tree's output.": (
-            lambda y, start, outputs, rate: error_by_round(y, start, outputs, 1)
-        ),
-        "Each tree is added to the start alone. Add it to the running total.": (
-            lambda y, start, outputs, rate: [
-                np.mean((y - start - rate * output) ** 2) for output in [0, *outputs]
-            ]
-        ),
-        "Those are sums of squares. Take the mean, so that tables of any size compare.": (
-            lambda *arguments: (_misses(*arguments) ** 2).sum(axis=1)
-        ),
         "You squared the mean residual, in which misses cancel. Square first, then average.": (
             lambda *arguments: _misses(*arguments).mean(axis=1) ** 2
         ),
@@ -99,21 +82,7 @@ def _never_resetting(errors: list[float], patience: int) -> int:
         "That is the error itself. Return the number of its round.": (
             lambda errors, patience: errors[rounds_to_keep(errors, patience)]
         ),
-        "You stop at the first round that fails to improve. Wait for `patience` in a row.": (
-            lambda errors, patience: rounds_to_keep(errors, 1)
-        ),
-        "You wait one round too long. Stop as soon as `patience` rounds have passed.": (
-            lambda errors, patience: rounds_to_keep(errors, patience + 1)
-        ),
         "The wait never restarts. A new lowest error sets the count back to 0.": _never_resetting,
-        "A tie counts as an improvement. Only a lower error does: on a tie, fewer trees win.": (
-            lambda errors, patience: rounds_to_keep(
-                [error - 1e-6 * number for number, error in enumerate(errors)], patience
-            )
-        ),
-        "That is one too many. `errors[0]` is the start, so `errors[m]` belongs to `m` trees.": (
-            lambda errors, patience: rounds_to_keep(errors, patience) + 1
-        ),
     },
 )
 def rounds_to_keep(errors: list[float], patience: int) -> int:
@@ -152,7 +121,7 @@ def _judge_samples(samples: Any, n_rows: int, share: float, rng: np.random.Gener
     answer_is=f"the rows drawn in each of {_ROUNDS_DRAWN} rounds",
     judge=_judge_samples,
     example=lambda: (10, 0.5, np.random.default_rng(0)),
-    inputs=lambda rng, n: (4 * n, float(rng.choice([0.25, 0.75])), rng.spawn(1)[0]),
+    inputs=lambda rng, n: (4 * n, float(rng.choice([0.25, 0.75])), np.random.default_rng(n)),
     hints=[
         "Think of shuffling a pack of row numbers and taking some off the top.",
         "`rng.permutation(n_rows)` is the shuffled pack. Slice it.",
@@ -161,11 +130,6 @@ def _judge_samples(samples: Any, n_rows: int, share: float, rng: np.random.Gener
         A shuffle holds each row once, so any slice of it is a fair sample with no repeats. The
         generator moves on with each call, which gives every tree different rows.
     """,
-    mistakes={
-        _REPEATS: lambda n_rows, share, rng: rng.choice(n_rows, int(share * n_rows)),
-        _WRONG_SIZE: lambda n_rows, share, rng: draw_rows(n_rows, 1 - share, rng),
-        _ALWAYS_THE_SAME: lambda n_rows, share, rng: np.arange(int(share * n_rows)),
-    },
 )
 def draw_rows(n_rows: int, share: float, rng: np.random.Generator) -> np.ndarray:
     """Return the numbers of the rows that one tree may see."""

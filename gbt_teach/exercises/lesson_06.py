@@ -1,15 +1,13 @@
 """Where the gradient is: a gradient check, a leaf for absolute error, and a loss of one's own."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
+from gbt_teach.exercises.answers import Parts
+from gbt_teach.exercises.attempts import Stopped
 from gbt_teach.exercises.catalogue import Arguments, Function, exercise
-from gbt_teach.losses import AbsoluteError, Huber, Quantile, SquaredError
-
-
-def _deliveries() -> Arguments:
-    return np.array([10.0, 12, 14, 30, 32, 124]), np.full(6, 22.0)
+from gbt_teach.losses import AbsoluteError, Huber, Loss, Quantile, SquaredError
 
 
 def _rows(rng: np.random.Generator, n: int) -> Arguments:
@@ -17,14 +15,26 @@ def _rows(rng: np.random.Generator, n: int) -> Arguments:
     return rng.integers(10, 40, n).astype(float), rng.integers(15, 35, n) + 0.5
 
 
+class _Unsloped:
+    """A loss whose gradient can only be measured."""
+
+    def __init__(self, whole: Loss) -> None:
+        self.loss, self.name = whole.loss, repr(whole)
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> NoReturn:
+        raise Stopped("It calls `loss.gradient`, the formula under test. Use only `loss.loss`.")
+
+    def __repr__(self) -> str:
+        return self.name
+
+
 def _loss_and_rows(rng: np.random.Generator, n: int) -> Arguments:
     losses = (SquaredError(), AbsoluteError(), Huber(delta=5), Quantile(0.9))
-    return losses[rng.integers(len(losses))], *_rows(rng, n)
+    return _Unsloped(losses[rng.integers(len(losses))]), *_rows(rng, n)
 
 
 @exercise(
-    reference=lambda loss, y, score: loss.gradient(y, score),
-    example=lambda: (SquaredError(), *_deliveries()),
+    example=lambda: (_Unsloped(SquaredError()), np.array([10, 30]), np.array([22, 22])),
     inputs=_loss_and_rows,
     tolerance=1e-3,  # wide enough for a one-sided nudge too
     hints=[
@@ -37,22 +47,6 @@ def _loss_and_rows(rng: np.random.Generator, n: int) -> Arguments:
         The truth stays fixed and the score moves, because the score is what the booster can
         change. Nudging both ways cancels most of the error that comes from the loss being curved.
     """,
-    mistakes={
-        "The sign is flipped. Return the slope itself, which is minus the pseudo-residual, and "
-        "nudge `score`, not `y`.": lambda loss, y, score: -loss.gradient(y, score),
-        "That is twice the slope. From `score - nudge` to `score + nudge` is `2 * nudge`.": (
-            lambda loss, y, score: 2 * loss.gradient(y, score)
-        ),
-        "That is half the slope. If you nudge one way only, the run is just `nudge`.": (
-            lambda loss, y, score: loss.gradient(y, score) / 2
-        ),
-        "That is the slope of squared error, whatever the loss. Measure it from `loss.loss`.": (
-            lambda loss, y, score: score - y
-        ),
-        "That is one slope for the whole table. Each row has its own, so do not average.": (
-            lambda loss, y, score: loss.gradient(y, score).mean()
-        ),
-    },
 )
 def measure_gradient(loss: Any, y: np.ndarray, score: np.ndarray) -> np.ndarray:
     """Return the slope of each row's loss with respect to its score."""
@@ -62,8 +56,7 @@ def measure_gradient(loss: Any, y: np.ndarray, score: np.ndarray) -> np.ndarray:
 
 
 @exercise(
-    reference=AbsoluteError().leaf_value,
-    example=lambda: tuple(column[3:] for column in _deliveries()),
+    example=lambda: (np.array([30, 32, 124]), np.full(3, 22)),
     inputs=lambda rng, n: _rows(rng, n // 2 * 2 + 1),  # an odd count has just one median
     hints=[
         "The leaf value is added to the scores, so it should be typical of what is still missing.",
@@ -82,15 +75,8 @@ def measure_gradient(loss: Any, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         "That is the median of the signs. Take the median of the residuals themselves.": (
             lambda y, score: np.median(np.sign(y - score))
         ),
-        "That is the median of `y`. A leaf corrects the scores, so use `y - score`.": (
-            lambda y, score: np.median(y)
-        ),
         "That is a difference of medians. Subtract row by row first, then take one median.": (
             lambda y, score: np.median(y) - np.median(score)
-        ),
-        "The sign is flipped. A residual is `y - score`.": lambda y, score: np.median(score - y),
-        "The signs are gone, so this leaf could never move a score down. Leave out `np.abs`.": (
-            lambda y, score: np.median(np.abs(y - score))
         ),
     },
 )
@@ -99,17 +85,8 @@ def absolute_leaf(y: np.ndarray, score: np.ndarray) -> float:
     return np.median(y - score)
 
 
-def _with_gradient(gradient: Function) -> type:
-    """The right loss with a wrong gradient."""
-
-    class Wrong:
-        def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-            return Cautious().loss(y, score)
-
-        def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-            return gradient(y, score)
-
-    return Wrong
+def _both_methods(cls: Function, y: np.ndarray, score: np.ndarray) -> Parts:
+    return Parts({"the loss": cls().loss(y, score), "the gradient": cls().gradient(y, score)})
 
 
 class _WrongSide:
@@ -121,9 +98,8 @@ class _WrongSide:
 
 
 @exercise(
-    use=lambda cls, y, score: (cls().loss(y, score), cls().gradient(y, score)),
-    answer_is="the loss, then the gradient",
-    example=lambda: (np.array([10.0, 30.0]), np.array([22.0, 22.0])),
+    use=_both_methods,
+    example=lambda: (np.array([10, 30]), np.array([22, 22])),
     inputs=_rows,
     hints=[
         "`np.where(score < y, 4, 1)` gives each row its cost. Both methods need it.",
@@ -136,17 +112,6 @@ class _WrongSide:
         and the fit settles above the mean.
     """,
     mistakes={
-        "The gradient's sign is flipped. Return the slope, which is negative when the score is too "
-        "low; the booster adds the minus.": _with_gradient(lambda y, s: -Cautious().gradient(y, s)),
-        "The cost is in the loss but not in the gradient, and the trees see only the gradient.": (
-            _with_gradient(lambda y, score: score - y)
-        ),
-        "The gradient is twice too large. The ½ in the loss cancels the 2 from the square.": (
-            _with_gradient(lambda y, score: 2 * Cautious().gradient(y, score))
-        ),
-        "The gradient is divided by the number of rows. Each row's slope is its own.": (
-            _with_gradient(lambda y, score: Cautious().gradient(y, score) / len(y))
-        ),
         "The cost is on the wrong side. A guess is too low where `score < y`.": _WrongSide,
     },
 )

@@ -4,8 +4,7 @@ import numpy as np
 
 from gbt_teach import datasets
 from gbt_teach.exercises.catalogue import Arguments, exercise
-from gbt_teach.losses import LogLoss, sigmoid
-from gbt_teach.scratch import leaf_log_odds, starting_log_odds, two_class_round
+from gbt_teach.scratch import leaf_log_odds, sigmoid, starting_log_odds, two_class_round
 
 
 def _passed() -> np.ndarray:
@@ -16,12 +15,7 @@ def _both_classes(rng: np.random.Generator, n: int) -> np.ndarray:
     return rng.permutation([0, 1, *rng.integers(2, size=n - 1)])
 
 
-def _log_odds(p: np.ndarray) -> np.ndarray:
-    return np.log(p / (1 - p))
-
-
 exercise(
-    reference=LogLoss().start,
     example=lambda: (_passed(),),
     inputs=lambda rng, n: (_both_classes(rng, n),),
     hints=[
@@ -34,16 +28,6 @@ exercise(
     """,
     mistakes={
         "That is the probability. The start is a score, so turn it into log-odds.": np.mean,
-        "Those are the odds. Take their logarithm.": lambda y: y.sum() / (1 - y).sum(),
-        "That is the log of the probability. Take the log of the odds, `p / (1 - p)`.": (
-            lambda y: np.log(y.mean())
-        ),
-        "The odds are upside down. They are the 1s divided by the 0s.": (
-            lambda y: -starting_log_odds(y)
-        ),
-        "That is the logarithm to base 10. The sigmoid undoes the natural one, `np.log`.": (
-            lambda y: starting_log_odds(y) / np.log(10)
-        ),
     },
 )(starting_log_odds)
 
@@ -55,7 +39,6 @@ _MEAN_LEAF = (
 
 
 exercise(
-    reference=lambda y, p: LogLoss().leaf_value(y, _log_odds(p)),
     example=lambda: (_passed()[:3], np.full(3, 2 / 3)),
     inputs=lambda rng, n: (rng.integers(2, size=n), rng.integers(1, 10, n) / 10),
     hints=[
@@ -69,23 +52,11 @@ exercise(
     """,
     mistakes={
         _MEAN_LEAF: lambda y, p: np.mean(y - p),
-        "The sign is flipped. A residual is `y - p`.": lambda y, p: -leaf_log_odds(y, p),
-        "That is the sum of the residuals. Divide it by the sum of `p * (1 - p)`.": (
-            lambda y, p: np.sum(y - p)
-        ),
         "You divided row by row and then added up. Sum first, top and bottom, and divide once.": (
             lambda y, p: np.sum((y - p) / (p * (1 - p)))
         ),
         "You averaged each row's own step, so one confident row can swamp the rest. Sum first, top "
         "and bottom, and divide once.": lambda y, p: np.mean((y - p) / (p * (1 - p))),
-        "The top is a sum and the bottom a mean. Sum `p * (1 - p)` over the rows too.": (
-            lambda y, p: len(y) * leaf_log_odds(y, p)
-        ),
-        "The top is a mean and the bottom a sum. Sum the residuals too.": (
-            lambda y, p: leaf_log_odds(y, p) / len(y)
-        ),
-        "The leaf value has been through the sigmoid. Leave it in log-odds: the sigmoid comes "
-        "once, on the total.": lambda y, p: sigmoid(leaf_log_odds(y, p)),
     },
 )(leaf_log_odds)
 
@@ -115,15 +86,6 @@ exercise(
         ),
         "The sigmoid at the end is right, but `p` went in as if it were a score. Turn it into "
         "log-odds before adding the step.": lambda p, leaf, rate: sigmoid(p + rate * leaf),
-        "That is the new score, in log-odds. Turn it into a probability with `sigmoid`.": (
-            lambda p, leaf, rate: _log_odds(p) + rate * leaf
-        ),
-        "The learning rate is missing. The step is `learning_rate * leaf_value`.": (
-            lambda p, leaf, rate: next_probability(p, leaf, 1)
-        ),
-        "The sigmoid is applied to the leaf. It comes once, on the total.": (
-            lambda p, leaf, rate: p + rate * sigmoid(leaf)
-        ),
     },
 )
 def next_probability(p: float, leaf_value: float, learning_rate: float) -> float:
@@ -137,13 +99,7 @@ def _round_inputs(rng: np.random.Generator, n: int) -> Arguments:
     return _both_classes(rng, n), rng.integers(-4, 5, n + 1) / 2, leaves, 0.4 if n % 2 else 0.5
 
 
-def _package_round(y: np.ndarray, score: np.ndarray, leaves: np.ndarray, rate: float) -> np.ndarray:
-    values = [LogLoss().leaf_value(y[leaves == leaf], score[leaves == leaf]) for leaf in leaves]
-    return score + rate * np.array(values)
-
-
 exercise(
-    reference=_package_round,
     example=lambda: (_passed(), np.full(6, np.log(2)), np.repeat([2, 1], 3), 0.4),
     inputs=_round_inputs,
     hints=[
@@ -161,20 +117,8 @@ exercise(
         ),
         "A step is added to a probability. Add it to `score`, which is in log-odds as it is.": (
             lambda y, score, leaves, rate: (
-                sigmoid(score) + _package_round(y, score, leaves, rate) - score
+                sigmoid(score) + two_class_round(y, score, leaves, rate) - score
             )
-        ),
-        "Those are the new probabilities. Return the scores: the next round adds to them.": (
-            lambda *arguments: sigmoid(_package_round(*arguments))
-        ),
-        "The learning rate is missing. Each step is `learning_rate` times a leaf value.": (
-            lambda y, score, leaves, rate: _package_round(y, score, leaves, 1)
-        ),
-        "Those are the steps alone. Add them to the scores.": (
-            lambda y, score, leaves, rate: _package_round(y, score, leaves, rate) - score
-        ),
-        "Every row takes the same step. Work out each leaf's value from its own rows.": (
-            lambda y, score, leaves, rate: _package_round(y, score, 0 * leaves, rate)
         ),
     },
 )(two_class_round)

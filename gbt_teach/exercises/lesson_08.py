@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from gbt_teach.baselines import DecisionTreeClassifier
 from gbt_teach.boosting import GradientBoostingClassifier
 from gbt_teach.exercises.catalogue import Arguments, exercise
-from gbt_teach.selection import Fold, cross_validate, make_folds
+from gbt_teach.selection import Fold, make_folds
 
 _OVERLAP = (
     "There are training rows in the test fold, so the model would be scored on rows that it has "
@@ -44,15 +45,10 @@ def _judge_folds(folds: Any, n_rows: int, k: int, rng: np.random.Generator) -> s
     return _UNSHUFFLED if orderly and n_rows >= _ROWS_THAT_SHOW_A_SHUFFLE else None
 
 
-def _holding_out(parts: list[np.ndarray], n_rows: int) -> list[Fold]:
-    return [(np.setdiff1d(np.arange(n_rows), part), part) for part in parts]
-
-
 @exercise(
-    reference=lambda n_rows, k, rng: make_folds(range(n_rows), k),
     judge=_judge_folds,
     example=lambda: (10, 3, np.random.default_rng(0)),
-    inputs=lambda rng, n: (n + 4, int(rng.integers(3, 6)), rng.spawn(1)[0]),
+    inputs=lambda rng, n: (n + 4, int(rng.integers(3, 6)), np.random.default_rng(n)),
     hints=[
         "Shuffle the row numbers once. Cut them into `k` parts, and hold out each part in turn.",
         "`np.array_split(order, k)` cuts nearly equal parts, and `np.setdiff1d(order, part)` "
@@ -62,21 +58,17 @@ def _holding_out(parts: list[np.ndarray], n_rows: int) -> list[Fold]:
         One shuffle, cut into parts, holds out every row exactly once. Training on all the rest
         wastes nothing, and no row is ever on both sides of the same fold.
     """,
-    mistakes={
-        _OVERLAP: lambda n, k, rng: [(np.arange(n), held) for _, held in k_folds(n, k, rng)],
-        _NOT_ONCE_EACH: lambda n, k, rng: [k_folds(n, k, rng)[fold] for fold in range(k)],
-        _UNUSED: lambda n, k, rng: [(rest[: len(held)], held) for rest, held in k_folds(n, k, rng)],
-        _SWAPPED: lambda n, k, rng: [pair[::-1] for pair in k_folds(n, k, rng)],
-        _UNEVEN: lambda n, k, rng: _holding_out(
-            np.split(rng.permutation(n), n // k * np.arange(1, k)), n
-        ),
-        _UNSHUFFLED: lambda n, k, rng: _holding_out(np.array_split(np.arange(n), k), n),
-    },
 )
 def k_folds(n_rows: int, k: int, rng: np.random.Generator) -> list[Fold]:
     """Return `k` pairs of row numbers: (training rows, held-out rows)."""
     order = rng.permutation(n_rows)
     return [(np.setdiff1d(order, part), part) for part in np.array_split(order, k)]
+
+
+def _four_rows() -> Arguments:
+    folds = [(np.array([0, 2]), np.array([1, 3])), (np.array([1, 3]), np.array([0, 2]))]
+    X, y = np.array([[1], [2], [3], [8]]), np.array([0, 0, 1, 1])
+    return DecisionTreeClassifier(max_depth=1), X, y, folds
 
 
 def _model_and_folds(rng: np.random.Generator, n: int) -> Arguments:
@@ -87,8 +79,7 @@ def _model_and_folds(rng: np.random.Generator, n: int) -> Arguments:
 
 
 @exercise(
-    reference=lambda model, X, y, folds: cross_validate(model, X, y, cv=folds)["test_score"],
-    example=lambda: _model_and_folds(np.random.default_rng(1), 20),
+    example=_four_rows,
     inputs=_model_and_folds,
     hints=[
         "Loop with `for train, held in folds`. Both fitting and scoring go inside the loop.",
@@ -108,10 +99,6 @@ def _model_and_folds(rng: np.random.Generator, n: int) -> Arguments:
         ),
         "Each model is scored on the whole table, which is mostly its own training rows.": (
             lambda model, X, y, folds: [model.fit(X[a], y[a]).score(X, y) for a, _ in folds]
-        ),
-        _SWAPPED: lambda model, X, y, folds: fold_scores(model, X, y, [f[::-1] for f in folds]),
-        "That is the mean. Return each fold's score, so that the spread can be seen too.": (
-            lambda *arguments: np.mean(fold_scores(*arguments))
         ),
     },
 )
@@ -153,12 +140,6 @@ def _score_tables(rng: np.random.Generator, n: int) -> Arguments:
         "One setting is chosen for all folds. But each fold's held-out rows are training rows in "
         "the others, so they had a say. Let each fold choose for itself.": (
             lambda inner, outer: outer[:, inner.mean(axis=0).argmax()].mean()
-        ),
-        "You chose the lowest inner score. These are accuracies, so higher is better.": (
-            lambda inner, outer: nested_score(-inner, outer)
-        ),
-        "The tables are swapped. `inner` chooses, and `outer` is reported.": (
-            lambda inner, outer: nested_score(outer, inner)
         ),
     },
 )

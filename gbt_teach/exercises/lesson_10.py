@@ -56,23 +56,10 @@ def _judge_samples(samples: list[Any], n_rows: int, rng: np.random.Generator) ->
         Each draw ignores the others, so some rows come up twice and some not at all. That is
         what makes one sample differ from the next, although all are as long as the table.
     """,
-    mistakes={
-        _NO_REPEATS: lambda n_rows, rng: rng.permutation(n_rows),
-        _WRONG_SIZE: lambda n_rows, rng: rng.integers(n_rows, size=n_rows // 2),
-        _OUT_OF_RANGE: lambda n_rows, rng: rng.integers(1, n_rows + 1, size=n_rows),
-        _NEVER_THE_LAST: lambda n_rows, rng: rng.integers(n_rows - 1, size=n_rows),
-        _ALWAYS_THE_SAME: lambda n_rows, rng: bootstrap_rows(n_rows, np.random.default_rng(0)),
-    },
 )
 def bootstrap_rows(n_rows: int, rng: np.random.Generator) -> np.ndarray:
     """Return `n_rows` row numbers, each drawn at random from 0 to `n_rows - 1`."""
     return rng.integers(n_rows, size=n_rows)
-
-
-def _weighted_trees(X: np.ndarray, y: np.ndarray, samples: list, X_new: np.ndarray) -> np.ndarray:
-    """As the package's forest does it: a row that is drawn twice gets a weight of 2."""
-    weights = (np.bincount(rows, minlength=len(y)) for rows in samples)
-    return np.array([DecisionTreeRegressor().fit(X, y, w).predict(X_new) for w in weights])
 
 
 def _three_samples() -> Arguments:
@@ -89,7 +76,6 @@ def _table_and_samples(rng: np.random.Generator, n: int) -> Arguments:
 
 
 @exercise(
-    reference=lambda *arguments: _weighted_trees(*arguments).mean(axis=0),
     example=_three_samples,
     inputs=_table_and_samples,
     hints=[
@@ -103,15 +89,7 @@ def _table_and_samples(rng: np.random.Generator, n: int) -> Arguments:
     """,
     mistakes={
         "You added the trees up, as boosting does. Each of these predicts `y` itself, so take "
-        "their mean.": lambda *arguments: _weighted_trees(*arguments).sum(axis=0),
-        "Every tree saw the whole table, so they are all the same tree. Fit each to `X[rows]` and "
-        "`y[rows]`.": lambda X, y, samples, new: DecisionTreeRegressor().fit(X, y).predict(new),
-        "Only the last tree counts. Keep every tree's answers, and average them after the loop.": (
-            lambda *arguments: _weighted_trees(*arguments)[-1]
-        ),
-        "The mean runs over the new rows too. Average over the trees alone, with `axis=0`.": (
-            lambda *arguments: _weighted_trees(*arguments).mean()
-        ),
+        "their mean.": lambda X, y, rows, new: len(rows) * bagged_prediction(X, y, rows, new),
     },
 )
 def bagged_prediction(X: np.ndarray, y: np.ndarray, samples: list, X_new: np.ndarray) -> np.ndarray:
@@ -131,24 +109,13 @@ def _weights_and_errors(rng: np.random.Generator, n: int) -> Arguments:
     return weight / weight.sum(), wrong
 
 
-def _reweight(
-    error_of: Callable = lambda weight, wrong: weight[wrong].sum(),
-    chosen: Callable = lambda wrong: wrong,
-    factor: Callable = lambda odds: odds,
-    total: Callable = np.sum,
-) -> Callable:
-    """The reweighting with one part changed."""
-
-    def changed(weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:
-        error = error_of(weight, wrong)
-        grown = np.where(chosen(wrong), weight * factor((1 - error) / error), weight)
-        return grown / total(grown)
-
-    return changed
+def _grown_by(factor: Callable, error: float, weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+    grown = np.where(wrong, weight * factor((1 - error) / error), weight)
+    return grown / grown.sum()
 
 
 @exercise(
-    example=lambda: (np.full(8, 1 / 8), np.arange(8) == 2),
+    example=lambda: (np.full(4, 0.25), np.arange(4) == 0),
     inputs=_weights_and_errors,
     hints=[
         "There are three moves: find the error, multiply the wrong rows' weights, and rescale.",
@@ -162,14 +129,11 @@ def _reweight(
     """,
     mistakes={
         "The error counts rows, as if all weighed the same. Add up the weights of the wrong "
-        "rows.": _reweight(error_of=lambda weight, wrong: wrong.mean()),
-        "The rows that were right have gained weight. It is the wrong ones that the next tree "
-        "must attend to.": _reweight(chosen=np.logical_not),
-        "The weights no longer add up to 1. Divide them by their sum.": (
-            _reweight(total=lambda grown: 1.0)
-        ),
+        "rows.": lambda w, wrong: _grown_by(float, wrong.mean(), w, wrong),
         "You multiplied by the say, which is the log of the odds. Multiply by the odds "
-        "themselves, `(1 - error) / error`.": _reweight(factor=np.log),
+        "themselves, `(1 - error) / error`.": (
+            lambda w, wrong: _grown_by(np.log, w @ wrong, w, wrong)
+        ),
     },
 )
 def reweight(weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:

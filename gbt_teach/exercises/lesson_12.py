@@ -1,18 +1,9 @@
 """Real tables: bins, the side for gaps, and the order of categories."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from gbt_teach.candidates import split_candidates
 from gbt_teach.exercises.catalogue import Arguments, exercise
 from gbt_teach.scratch import gaps_go_left, order_categories, scan_bins, tally_bins
-
-
-def _eight_hours() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The lesson's temperatures, and g and h at the start."""
-    hires = np.array([20, 30, 40, 130, 150, 150, 140, 140])
-    return np.array([2.0, 5, 9, 12, 17, 21, 24, 30]), hires.mean() - hires, np.ones(8)
 
 
 def _derivatives(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -31,7 +22,7 @@ def _last_row_only(codes: np.ndarray, g: np.ndarray, h: np.ndarray, n_bins: int)
 
 
 exercise(
-    example=lambda: (np.arange(8) // 2, *_eight_hours()[1:], 4),
+    example=lambda: (np.array([0, 1, 0]), np.array([2, 5, -3]), np.ones(3, int), 3),
     inputs=_binned_rows,
     hints=[
         "Make two arrays with `np.zeros(n_bins)`, and visit each row once.",
@@ -39,31 +30,18 @@ exercise(
     ],
     reasoning="""
         A row's code says where its numbers go, so nothing is sorted and nothing is compared. This
-        small loop is where a booster spends most of its time.
+        loop over the rows is where a booster spends most of its time, and `np.bincount` is NumPy's
+        name for it.
     """,
     mistakes={
         "Each bin holds only its last row. Add to the bin; note that `G[codes] += g` adds just "
         "once for a repeated code, so loop over the rows.": _last_row_only,
-        "`H` counts the rows. Add up their hessians, which need not be 1.": (
-            lambda codes, g, h, n_bins: tally_bins(codes, g, np.ones(len(g)), n_bins)
-        ),
-        "Empty bins at the end are missing. `G` and `H` need `n_bins` entries each.": (
-            lambda codes, g, h, n_bins: tally_bins(codes, g, h, codes.max() + 1)
-        ),
-        "The two are swapped. Return `G` first, then `H`.": (
-            lambda codes, g, h, n_bins: tally_bins(codes, h, g, n_bins)
-        ),
     },
 )(tally_bins)
 
 
-def _one_against_the_rest(G: np.ndarray, H: np.ndarray) -> np.ndarray:
-    return np.array([scan_bins(np.roll(G, -i), np.roll(H, -i))[0] for i in range(len(G) - 1)])
-
-
 exercise(
-    reference=lambda G, H: split_candidates(np.arange(len(G)), -G, H).gain,
-    example=lambda: (np.array([150.0, 30, -100, -80]), np.full(4, 2.0)),
+    example=lambda: (np.array([150, 30, -100, -80]), np.full(4, 2)),
     inputs=lambda rng, n: _derivatives(rng, min(n, 8)),
     hints=[
         "Move the bins to the left side one at a time, and keep running totals of `G` and `H`.",
@@ -74,30 +52,7 @@ exercise(
         Each cut's left side is the last one's plus a bin, and its right side is whatever remains.
         The rows are never looked at, so the scan costs the same for a million rows as for ten.
     """,
-    mistakes={
-        "The parent is missing. Subtract what all the bins were worth as one leaf.": (
-            lambda G, H: scan_bins(G, H) + G.sum() ** 2 / H.sum()
-        ),
-        "The left side is one bin alone. It should hold that bin and all before it.": (
-            _one_against_the_rest
-        ),
-        "That is the highest gain. Return the gain of every cut.": (
-            lambda G, H: scan_bins(G, H).max()
-        ),
-    },
 )(scan_bins)
-
-
-def _side_by_scan(x: np.ndarray, g: np.ndarray, h: np.ndarray, threshold: float) -> bool:
-    cuts = split_candidates(x, -g, h)
-    both_ways = cuts[cuts.threshold == threshold]
-    return bool(both_ways.missing_left.iloc[int(both_ways.gain.argmax())])
-
-
-def _ten_hours() -> Arguments:
-    x = np.append(_eight_hours()[0], [np.nan, np.nan])
-    hires = np.array([20, 30, 40, 130, 150, 150, 140, 140, 10, 40])
-    return x, hires.mean() - hires, np.ones(10), 10.5
 
 
 def _column_with_gaps(rng: np.random.Generator, n: int) -> Arguments:
@@ -106,8 +61,7 @@ def _column_with_gaps(rng: np.random.Generator, n: int) -> Arguments:
 
 
 exercise(
-    reference=_side_by_scan,
-    example=_ten_hours,
+    example=lambda: (np.array([1, 2, np.nan]), np.array([4, -2, 3]), np.ones(3, int), 1.5),
     inputs=_column_with_gaps,
     hints=[
         "Build the left side twice: without the gaps, and with them. `np.isnan(x)` marks them.",
@@ -120,15 +74,8 @@ exercise(
         leaves two splits to try at each threshold, and the gain picks between them as usual.
     """,
     mistakes={
-        "The gaps never go left. `x == np.nan` is always False: find them with `np.isnan(x)`.": (
-            lambda *cut: False
-        ),
-        "That is the side with the lower gain. Choose the higher.": (
-            lambda *cut: not gaps_go_left(*cut)
-        ),
-        "The gaps follow the larger side. Let their gradients decide: compare the two gains.": (
-            lambda x, g, h, threshold: np.sum(x <= threshold) > np.sum(x > threshold)
-        ),
+        "The gaps never go left. Does your code find them? `x == np.nan` is always False, and so "
+        "is any `<=` or `>` with NaN. Use `np.isnan(x)`.": lambda *cut: False,
     },
 )(gaps_go_left)
 
@@ -138,14 +85,12 @@ def _labelled_rows(rng: np.random.Generator, n: int) -> Arguments:
     return rng.choice(weathers, n + 2), *_derivatives(rng, n + 2)
 
 
-def _sorted_by(key: Callable) -> Callable:
-    return lambda labels, g, h: sorted(
-        np.unique(labels), key=lambda name: key(g[labels == name], h[labels == name])
-    )
-
-
 exercise(
-    example=lambda: (np.array(["sun", "rain", "sun", "fog"]), np.array([-5, 6, -3, 2]), np.ones(4)),
+    example=lambda: (
+        np.array(["sun", "rain", "sun", "fog"]),
+        np.array([-5, 6, -3, 2]),
+        np.ones(4, int),
+    ),
     inputs=_labelled_rows,
     hints=[
         "Treat each category as a bin, and add up its rows. `labels == name` marks them.",
@@ -156,18 +101,4 @@ exercise(
         `-G / H` is the leaf value that a category would choose for itself. Sorting puts
         categories with like wishes next to each other, so one cut can part the high from the low.
     """,
-    mistakes={
-        "That is alphabetical order, which says nothing about the target. Sort by `G / H`.": (
-            lambda labels, g, h: np.unique(labels)
-        ),
-        "You sorted by `G`, which is large for any common category. Divide it by `H`.": (
-            _sorted_by(lambda g, h: g.sum())
-        ),
-        "You divided by the number of rows. Divide by `H`, the sum of their hessians.": (
-            _sorted_by(lambda g, h: g.mean())
-        ),
-        "The order is reversed. It would give the same cuts, but put the lowest `G / H` first.": (
-            _sorted_by(lambda g, h: -g.sum() / h.sum())
-        ),
-    },
 )(order_categories)

@@ -5,26 +5,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbt_teach import datasets
-from gbt_teach.boosting import GradientBoostingRegressor
 from gbt_teach.exercises.catalogue import Arguments, exercise
-from gbt_teach.explain import partial_dependence
 
 
-def _fitted(X: pd.DataFrame, y: pd.Series) -> Any:
-    return GradientBoostingRegressor(n_estimators=3, learning_rate=0.5).fit(X, y)
+class _Product:
+    """A model that can be followed by hand."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        hr, temp = pd.DataFrame(X, columns=["hr", "temp"]).to_numpy(float).T
+        return hr * temp**2
+
+    def score(self, X: Any, y: Any) -> float:
+        return 1 - np.mean((np.asarray(y) - self.predict(X)) ** 2) / np.var(y)
+
+    def __repr__(self) -> str:
+        return "<predicts hr × temp², and scores by R²>"
 
 
-def _films() -> tuple[Any, pd.DataFrame, pd.Series]:
-    X, y = datasets.load_box_office()
-    return _fitted(X, y), X, y
+def _three_hours() -> Arguments:
+    return (
+        _Product(),
+        pd.DataFrame({"hr": [1, 2, 3], "temp": [1, 1, 2]}),
+        pd.Series([1, 2, 12]),
+    )
 
 
-def _hours(rng: np.random.Generator, n: int) -> tuple[Any, pd.DataFrame, pd.Series]:
+def _hours(rng: np.random.Generator, n: int) -> Arguments:
     n = min(n + 2, 12)
     X = pd.DataFrame({"hr": rng.permutation(n), "temp": rng.permutation(n)})
-    y = X["hr"] * X["temp"] + rng.integers(0, 9, n)
-    return _fitted(X, y), X, y
+    return _Product(), X, X["hr"] * X["temp"] ** 2 + rng.integers(0, 9, n)
 
 
 def _shuffle_inputs(rng: np.random.Generator, n: int) -> Arguments:
@@ -33,7 +42,7 @@ def _shuffle_inputs(rng: np.random.Generator, n: int) -> Arguments:
 
 
 @exercise(
-    example=lambda: (*_films(), "stars", np.array([5, 4, 3, 2, 1, 0])),
+    example=lambda: (*_three_hours(), "hr", np.array([2, 0, 1])),
     inputs=_shuffle_inputs,
     hints=[
         "Score the model twice: on `X`, and on a copy in which one column is reordered.",
@@ -45,18 +54,9 @@ def _shuffle_inputs(rng: np.random.Generator, n: int) -> Arguments:
         another could manage without it.
     """,
     mistakes={
-        "The two scores are the same. Reorder one column of a copy, and leave `X` as it is. Take "
-        "`.to_numpy()` first, or pandas puts the values back by their row labels.": (
+        "The two scores are always the same. Is the second from the shuffled copy? Did you take "
+        "`.to_numpy()` first? Without it, pandas puts the values back by their row labels.": (
             lambda *arguments: 0.0
-        ),
-        "The sign is flipped. Return the score before, minus the score after.": (
-            lambda *arguments: -shuffle_importance(*arguments)
-        ),
-        "That is the score after shuffling. Return how far it fell.": (
-            lambda model, X, y, *rest: model.score(X, y) - shuffle_importance(model, X, y, *rest)
-        ),
-        "Every column was shuffled. Leave all but `column` where they are.": (
-            lambda model, X, y, _, order: model.score(X, y) - model.score(X.iloc[order], y)
         ),
     },
 )
@@ -75,8 +75,7 @@ def _dependence_inputs(rng: np.random.Generator, n: int) -> Arguments:
 
 
 @exercise(
-    reference=partial_dependence,
-    example=lambda: (*_films()[:2], "stars", [1, 3, 5]),
+    example=lambda: (*_three_hours()[:2], "hr", [1, 5]),
     inputs=_dependence_inputs,
     hints=[
         "Loop over `values`. Each gives one number: a mean over all the rows.",
@@ -93,10 +92,6 @@ def _dependence_inputs(rng: np.random.Generator, n: int) -> Arguments:
         ],
         "You predicted for one average row. Predict for every row first, and average afterwards.": (
             lambda model, X, *rest: dependence_curve(model, X.mean().to_frame().T, *rest)
-        ),
-        "Every point is the same, so the model sees the column unchanged. Set `changed[column] = "
-        "value` on a copy, and predict on that. (`assign(column=...)` adds one named 'column'.)": (
-            lambda model, X, column, values: [model.predict(X).mean()] * len(values)
         ),
     },
 )
@@ -130,17 +125,8 @@ def _old_and_new(rng: np.random.Generator, n: int) -> Arguments:
         the value at the edge. A row that passes may still be an unseen *combination* of values.
     """,
     mistakes={
-        "A row is flagged only if all its columns are out of range. One is enough: use `any`.": (
-            lambda X_train, X_new: _beyond(X_train, X_new).all(axis=1)
-        ),
         "One range serves for the whole table. Each column has its own: use `axis=0`.": (
             lambda X_train, X_new: _beyond(X_train.ravel(), X_new).any(axis=1)
-        ),
-        "Values below the lowest are missed. Check both ends.": (
-            lambda X_train, X_new: (X_new > X_train.max(axis=0)).any(axis=1)
-        ),
-        "A value equal to the lowest or highest was seen in training, so it is in range.": (
-            lambda old, new: ((new <= old.min(axis=0)) | (new >= old.max(axis=0))).any(axis=1)
         ),
     },
 )

@@ -1,0 +1,313 @@
+"""Find the one small edit that lies between a wrong function and a right one.
+
+Edits are tried in both directions: on the learner's code until it passes, and on the worked
+solution until it gives the learner's answers. The second finds slips in code of any shape.
+"""
+
+import ast
+import contextlib
+import inspect
+import re
+import sys
+import textwrap
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from itertools import product
+from types import FrameType, FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gbt_teach.exercises.answers import same
+from gbt_teach.exercises.attempts import Attempt, Stopped, attempt
+from gbt_teach.exercises.catalogue import Exercise, Function, before
+from gbt_teach.exercises.inspection import functions_in, outside_names
+
+SECONDS_FOR_A_SEARCH = 1.0  # of the processor's time, so that a busy machine finds as much
+_MOST_LINES_RUN, _MOST_BYTES = 5000, 100_000
+_GROWABLE = list | tuple | str | int | np.ndarray
+_FILE = "<edited>"
+
+# Any of a family is easily written for another.
+_FAMILIES = [
+    family.split()
+    for family in (
+        "+ - * / //", "& |", "< <= > >= == !=", "and or", "mean sum median", "sum cumsum",
+        "min max argmin argmax", "any all", "var std", "log log10 log2 exp", "zeros ones",
+        "left right", "break continue",
+    )
+]  # fmt: skip
+_KEYWORDS = ["axis=0", "axis=1", "keepdims=True", "ddof=1", "replace=False", "dtype=float"]
+_WRAPPERS = ["-{}", "~{}", "{} + 1", "{} - 1", "1 - {}", "{} / 2", "{} ** 2", "abs({})"]
+_WRAPPERS += ["{}.sum()", "{}.mean()", "{}.copy()", "np.unique({})", "np.log({})", "np.exp({})"]
+
+
+class Edit(NamedTuple):
+    """Setting `field` of `node` to `value` makes the edit that `words` describe."""
+
+    node: ast.AST
+    field: str
+    value: Any
+    words: str
+    line: int
+
+
+def mend(exercise: Exercise, function: Function, attempts: list[Attempt]) -> str | None:
+    """An edit with which the learner's own code passes."""
+    found = _search(exercise, function, attempts, lambda edited, theirs: not edited.wrong)
+    return found and f"Look at line {found.line}. The check passes with {found.words}."
+
+
+def imitate(exercise: Exercise, attempts: list[Attempt]) -> str | None:
+    """An edit with which the worked solution goes wrong just as the learner's code does."""
+
+    def alike(edited: Attempt, theirs: Attempt) -> bool:
+        return edited.error is None and same(edited.answer, theirs.answer, exercise.tolerance)
+
+    answered = [each for each in attempts if each.error is None and each.answer is not None]
+    if exercise.judge or sum(bool(each.complaint) for each in answered) < 3:
+        return None
+    found = _search(exercise, exercise.solution, answered, alike)
+    return found and f"A guess: the right code would give just your answers with {found.words}."
+
+
+def _search(
+    exercise: Exercise, work: Function, attempts: list[Attempt], suits: Callable[..., bool]
+) -> Edit | None:
+    checked = {each.name for each in before(exercise)}
+    parts = functions_in(work)
+    parts += [
+        helper
+        for name, helper in outside_names(work).items()
+        if inspect.isfunction(helper) and helper.__globals__ is parts[0].__globals__
+        if name not in checked and helper not in parts
+    ]
+    try:
+        module = ast.Module([_parsed(part) for part in parts], [])
+    except (OSError, SyntaxError, TypeError):  # the source is gone, or it is a lambda
+        return None
+
+    def tried(edit: Edit) -> bool:
+        old, notebook = getattr(edit.node, edit.field), dict(parts[0].__globals__)
+        setattr(edit.node, edit.field, edit.value)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                exec(compile(module, _FILE, "exec"), notebook)
+        except Exception:  # such as a `break` that has left its loop
+            return False
+        finally:
+            setattr(edit.node, edit.field, old)
+        edited = notebook.get(work.__name__)
+        if inspect.isclass(work):
+            methods = {part.__name__: notebook[part.__name__] for part in functions_in(work)}
+            edited = type(work.__name__, (work,), methods)
+        for each in wrong_first:
+            with _kept_small():
+                result = attempt(exercise, edited, each.arguments, each.expected)
+            if not suits(result, each):
+                return False
+        return True
+
+    wrong_first = sorted(attempts, key=lambda each: not each.wrong)
+    deadline = time.process_time() + SECONDS_FOR_A_SEARCH
+    helpers = [name for name, each in outside_names(exercise.solution).items() if callable(each)]
+    for edit in _edits(module, helpers):
+        if time.process_time() > deadline:
+            break
+        if tried(edit):
+            return edit
+    return None
+
+
+def _parsed(function: FunctionType) -> ast.stmt:
+    lines, first = inspect.getsourcelines(function)
+    node = ast.parse(textwrap.dedent("".join(lines))).body[0]
+    if not isinstance(node, ast.FunctionDef):
+        raise TypeError
+    node.decorator_list = []
+    node.body = node.body[1:] if ast.get_docstring(node) and node.body[1:] else node.body
+    return ast.increment_lineno(node, first - 1)
+
+
+@contextlib.contextmanager
+def _kept_small() -> Iterator[None]:
+    """Stop edited code early: an edit can make a loop endless, or double a list in every turn."""
+    allowed, previous = iter(range(_MOST_LINES_RUN)), sys.gettrace()
+
+    def count(frame: FrameType, event: str, argument: Any) -> Any:
+        if frame.f_code.co_filename != _FILE:
+            return None
+        if next(allowed, None) is None or any(map(_is_runaway, frame.f_locals.values())):
+            raise Stopped
+        return count
+
+    sys.settrace(count)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
+
+
+def _is_runaway(value: Any) -> bool:
+    if isinstance(value, list) and any(item is value for item in value):
+        return True  # NumPy would unpack it until the memory ran out
+    return isinstance(value, _GROWABLE) and sys.getsizeof(value) > _MOST_BYTES
+
+
+def _edits(module: ast.Module, helpers: list[str]) -> Iterator[Edit]:
+    """Every small edit. Those that change a thing come before the many that add one."""
+    for rewrite, function in product((_changed, _renamed, _wrapped), module.body):
+        nodes: list[Any] = list(ast.walk(function))
+        given = [node.arg for node in nodes if isinstance(node, ast.arg) and node.arg != "self"]
+        made = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+        names = list(dict.fromkeys(given + made))
+        for parent, field, old in _places(function):
+            for text in rewrite(old, names, given, helpers):
+                with contextlib.suppress(SyntaxError):
+                    new: Any = ast.parse(text).body[0]
+                    new = new.value if isinstance(old, ast.expr) else new
+                    words, value = _in_place_of(new, old), getattr(parent, field)
+                    if isinstance(value, list):
+                        new = [new if each is old else each for each in value]
+                    yield Edit(parent, field, new, words, old.lineno)
+        for node in nodes if rewrite is _changed else ():
+            if isinstance(node, ast.FunctionDef | ast.For | ast.While | ast.If):
+                yield from _moved(node)
+
+
+def _places(parent: ast.AST) -> Iterator[tuple[ast.AST, str, Any]]:
+    """Each node that can be rewritten, after its parent and the field that holds it."""
+    for field, value in ast.iter_fields(parent):
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST) and field not in ("annotation", "returns"):
+                if field != "func":
+                    yield parent, field, child
+                yield from _places(child)
+
+
+def _in_place_of(new: ast.AST, old: ast.AST) -> str:
+    texts = [ast.unparse(new), ast.unparse(old)]
+    words = [re.findall(r"\w+|\S+?", text) for text in texts]
+    changed = [pair for pair in zip(*words, strict=False) if pair[0] != pair[1]]
+    if len(texts[1]) > 40 and len(words[0]) == len(words[1]) and len(changed) == 1:
+        texts = list(changed[0])
+    return "`{}` in place of `{}`".format(*texts)
+
+
+def _term(node: ast.AST) -> str:
+    return f"({ast.unparse(node)})"
+
+
+def _kin(word: str) -> list[str]:
+    return [other for family in _FAMILIES if word in family for other in family if other != word]
+
+
+def _sign(operator: Any) -> str:
+    """An operator as it is typed."""
+    a = ast.Name("a")
+    if isinstance(operator, ast.cmpop):
+        return ast.unparse(ast.Compare(a, [operator], [a]))[2:-2]
+    return ast.unparse(ast.BinOp(a, operator, a))[2:-2]
+
+
+def _changed(node: Any, *names: list[str]) -> Iterator[str]:
+    """The node with one of its own parts changed, moved or left out."""
+    match node:
+        case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
+            a, sign, b = _term(left), _sign(op), _term(right)
+            yield from (f"{b} {sign} {a}", a, b)
+            yield from (f"{a} {other} {b}" for other in _kin(sign) or ["*"])
+            yield from [f"{a} ** 2"] if b == "(2)" else []
+            if isinstance(left, ast.BinOp):  # misplaced brackets
+                yield f"{_term(left.left)} {_sign(left.op)} ({_term(left.right)} {sign} {b})"
+            if isinstance(right, ast.BinOp):
+                yield f"({a} {sign} {_term(right.left)}) {_sign(right.op)} {_term(right.right)}"
+        case ast.BoolOp(op, values):
+            yield (" or " if isinstance(op, ast.And) else " and ").join(map(_term, values))
+            yield from map(_term, values)
+        case ast.UnaryOp(_, inside) | ast.Subscript(inside, _, ast.Load()):
+            yield _term(inside)
+        case ast.Tuple([first, second], ast.Load()):
+            yield f"{_term(second)}, {_term(first)}"
+        case ast.IfExp(test, yes, no):
+            yield from (f"{_term(no)} if {_term(test)} else {_term(yes)}", _term(yes), _term(no))
+        case ast.Constant(bool(value)):
+            yield str(not value)
+        case ast.Constant(int(value) | float(value)):
+            others = (value + 1, value - 1, 0, 1, float(value), 1e-5, "float('inf')")
+            yield from dict.fromkeys(map(str, others))
+        case ast.Constant(str(value)):
+            yield from map(repr, _kin(value))
+        case ast.Call(func, args, keywords):
+            owner, dot, name = ast.unparse(func).rpartition(".")
+            given = [ast.unparse(each) for each in (*args, *keywords)]
+            yield from (f"{owner}{dot}{other}({', '.join(given)})" for other in _kin(name))
+            yield from [owner] if dot and not args else given[: len(args)]
+            calls = [[*given, keyword] for keyword in _KEYWORDS if dot]
+            for i in range(len(given)):
+                calls.append(given[:i] + given[i + 1 :])
+                calls.append(given[:i] + given[i : i + 2][::-1] + given[i + 2 :])
+            yield from (f"{owner}{dot}{name}({', '.join(call)})" for call in calls if call != given)
+        case ast.Assign([target], value):
+            yield f"{ast.unparse(target)} = {ast.unparse(target)} + {_term(value)}"
+        case ast.AugAssign(target, op, value):
+            a, b = ast.unparse(target), _term(value)
+            yield from (f"{a} = {a} {sign} {b}" for sign in [_sign(op), *_kin(_sign(op))])
+            yield f"{a} = {b}"
+        case ast.Expr(value):
+            yield f"return {ast.unparse(value)}"
+        case ast.Break() | ast.Continue():
+            yield from _kin(ast.unparse(node))
+
+
+def _renamed(node: Any, names: list[str], given: list[str], helpers: list[str]) -> Iterator[str]:
+    """Another variable in the place of a variable or a number."""
+    match node:
+        case ast.Name(name, ast.Load()) if name != "np":
+            yield from (other for other in names if other != name)
+            yield from (f"{helper}({name})" for helper in helpers)
+            yield from ("0", "1")
+        case ast.Constant(int() | float()):
+            yield from given
+
+
+def _wrapped(node: Any, names: list[str], given: list[str], helpers: list[str]) -> Iterator[str]:
+    """The node with one more thing done to it."""
+    is_value = isinstance(node, ast.Name | ast.Subscript) and isinstance(node.ctx, ast.Load)
+    if (is_value or isinstance(node, ast.BinOp | ast.Call)) and ast.unparse(node) != "np":
+        yield from (wrapper.format(_term(node)) for wrapper in _WRAPPERS)
+        yield from (f"{helper}{_term(node)}" for helper in helpers)
+        yield from (f"{_term(node)} {sign} {name}" for name in given for sign in "*+-")
+        yield from (f"{_term(node)} / len({name})" for name in given[:1])
+        yield from (f"{_term(node)}[{name}]" for name in names if isinstance(node, ast.Name))
+
+
+def _moved(parent: Any) -> Iterator[Edit]:
+    """A block with one statement left out, or moved down, or into or out of the block beside it."""
+
+    def holding(block: Any, body: list[ast.stmt]) -> ast.stmt:
+        return ast.copy_location(type(block)(**vars(block) | {"body": body}), block)
+
+    for i, this in enumerate(body := parent.body):
+        options: list[tuple[Any, str, int, list]] = [(this, "left out", 1, [])]
+        if isinstance(this, ast.For | ast.While | ast.If):
+            first, last = this.body[0], this.body[-1]
+            options.append((last, "indented less", 1, [holding(this, this.body[:-1]), last]))
+            above = f"moved above `{_first_line(this)}`"
+            options.append((first, above, 1, [first, holding(this, this.body[1:])]))
+        for following in body[i + 1 : i + 2]:
+            options.append((this, f"moved after `{_first_line(following)}`", 2, [following, this]))
+            if isinstance(this, ast.For | ast.While | ast.If):
+                options.append((following, "indented", 2, [holding(this, [*this.body, following])]))
+        for later, loop in enumerate(body[i + 1 :], i + 1):
+            if isinstance(loop, ast.For | ast.While):
+                new = [*body[i + 1 : later], holding(loop, [this, *loop.body])]
+                options.append((this, "moved inside the loop", later + 1 - i, new))
+        for moved, how, n_replaced, new in options:
+            block = [*body[:i], *new, *body[i + n_replaced :]]
+            yield Edit(parent, "body", block, f"`{_first_line(moved)}` {how}", moved.lineno)
+
+
+def _first_line(statement: ast.stmt) -> str:
+    return re.sub(r"\n.*", " ...", ast.unparse(statement), flags=re.DOTALL)

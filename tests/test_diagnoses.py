@@ -1,0 +1,114 @@
+"""Slips that no exercise lists, and what the checker says of them."""
+
+import inspect
+
+import pytest
+from cells import cell
+
+from gbt_teach.exercises import check, edits
+from gbt_teach.exercises.catalogue import find
+from gbt_teach.exercises.inspection import outside_names
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    """What a search can find must not depend on the machine's speed."""
+    monkeypatch.setattr(edits, "SECONDS_FOR_A_SEARCH", 60)
+
+
+def slipped(name, right, wrong):
+    """The worked solution with one piece of its text replaced."""
+    exercise = find(name)
+    source = exercise.source()
+    assert right in source
+    known = vars(inspect.getmodule(exercise.solution))
+    given = {each: known[each] for each in outside_names(exercise.solution) if each != name}
+    return cell(source.replace(right, wrong), **given)
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "cause"),
+    [
+        # How the answer relates to the right one.
+        ("newton_leaf", "-g.sum()", "g.sum()", "its sign flipped"),
+        ("measure_gradient", "(2 * nudge)", "nudge", "2 times the right answer"),
+        ("cross_entropy", "np.mean", "np.sum", "like a sum in place of a mean"),
+        ("rounds_to_keep", "return best", "return best + 1", "too high by 1"),
+        ("error_by_round", "return errors", "return errors[1:]", "without its first entry"),
+        ("scan_bins", "np.cumsum(G)[:-1], np.cumsum(H)[:-1]", "G.cumsum(), H.cumsum()", "too many"),
+        ("take_step", "prediction + ", "", "short of the right answer by exactly `prediction`"),
+        # What it makes of its arguments.
+        ("newton_leaf", "h.sum()", "len(h)", "would be right if `h` were all 1s"),
+        ("take_step", "learning_rate * leaf", "0.1 * leaf", "Changing `learning_rate` makes no"),
+        ("draw_rows", "rng.permutation", "np.random.permutation", "never draws from `rng`"),
+        ("k_folds", "rng.perm", "np.random.default_rng(1).perm", "never draws from `rng`"),
+        ("measure_gradient", "rise / (2 * nudge)", "loss.gradient(y, score)", "calls `loss.grad"),
+        ("take_step", "return prediction +", "prediction +=", "changes its argument `prediction`"),
+        # Where a tree or a booster parts from the right one.
+        ("grow_tree", "min(options)", "max(options)", "at the root. That should be `column"),
+        ("grow_tree", "depth - 1", "depth", "at the node that holds row numbers [0, 1]"),
+        ("grow_tree", ": threshold,", ": threshold - 0.5,", "not halfway"),
+        ("grow_newton_tree", "best_gain < gamma", "False", "would be right if `gamma` were 0"),
+        ("grow_newton_tree", ">= min_child", "> min_child", "and a gain of"),
+        ("fit_booster", "learning_rate * ", "", "round 2. That should be `[-5, 5]`, and yours is"),
+        ("fit_booster", "range(n_trees)", "range(1, n_trees)", "should end with round 2"),
+        ("fit_xgboost", "p - y", "y - p", "yours is the right answer with its sign flipped"),
+        ("Cautious", "(score - y)", "(score - y) * 2", "at the gradient"),
+        # The judges of answers that are drawn at random.
+        ("draw_rows", "rng.permutation(n_rows)", "rng.choice(n_rows, n_rows)", "drawn twice"),
+        ("draw_rows", "int(share * n_rows)", "3", "the wrong size"),
+        ("bootstrap_rows", "integers(n_rows, size=n_rows)", "permutation(n_rows)", "ever drawn"),
+        ("bootstrap_rows", "integers(n_rows,", "integers(n_rows - 1,", "last row is never"),
+        ("bootstrap_rows", "integers(n_rows,", "integers(1, n_rows + 1,", "from 0 to"),
+        ("k_folds", "np.setdiff1d(order, part)", "order", "training rows in the test fold"),
+        ("k_folds", "order, part), part)", "order, part), part)[::-1]", "wrong way round"),
+        ("k_folds", "order, part), part)", "order, part)[1:], part)", "on neither side"),
+        ("k_folds", "split(order, k)", "split(order[1:], k)", "held out twice, or never"),
+        ("k_folds", "split(order, k)", "split(order, range(1, k))", "differ in size"),
+        ("k_folds", "split(order, k)", "split(np.sort(order), k)", "not shuffled"),
+    ],
+)
+def test_the_cause_is_named(name, right, wrong, cause, monkeypatch):
+    monkeypatch.setattr(edits, "SECONDS_FOR_A_SEARCH", 0)
+    result = check(slipped(name, right, wrong))
+    assert result.status == "failed"
+    assert cause in result.message
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "cause"),
+    [
+        ("two_class_round", "p = sigmoid(score)", "p = score", "in place of `score`"),
+        ("predict_booster", "    return", "        return", "`return prediction` indented less"),
+        ("predict_tree", "<=", "<", "line 7. The check passes with `row[node['column']] <="),
+        ("out_of_range", ".any(axis=1)", ".any()", "any(axis=1)` in place of"),
+        ("reweight", "grown / grown.sum()", "grown", "A guess: the right code would give just"),
+    ],
+)
+def test_the_edit_is_found(name, right, wrong, cause, unhurried):
+    assert cause in check(slipped(name, right, wrong)).message
+
+
+def test_an_error_shows_the_variables_of_its_line():
+    result = check(slipped("grow_tree", "if threshold is not None", "if True"))
+    assert dict(result.evidence)["there, threshold"] == "None"
+
+
+def test_an_edit_is_found_in_the_learners_own_helper(unhurried):
+    helper = "def spread(r):\n    return r.std()\n"
+    source = find("split_error").source().replace("left.var()", "spread(left)")
+    assert "line 2. The check passes with `r.var()`" in check(cell(helper + source)).message
+
+
+def test_a_search_survives_edits_that_never_end_or_fill_the_memory(unhurried):
+    source = """
+def predict_tree(tree, X):
+    values = []
+    for row in X:
+        node = tree
+        while isinstance(node, dict):
+            node = node["left"]
+        values.append(node)
+    return np.array(values)
+"""
+    assert "Changing `X` makes no difference" in check(cell(source)).message
