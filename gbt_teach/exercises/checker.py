@@ -152,12 +152,12 @@ def _causes(
         return [symptom]
     causes = _likely_causes(exercise, function, failure)
     related = None if causes or exercise.judge else relation(exercise, attempts)
-    unused = None if related or exercise.judge else ignored(exercise, function, attempts)
+    unused = None if exercise.judge else ignored(exercise, function, attempts)
     if len(attempts) < len(exercise.cases):  # an edit must suit the inputs that were skipped too
         attempts = attempts + [Attempt(*case) for case in exercise.cases[len(attempts) :]]
     edit = mend(exercise, function, attempts)
     guess = None if causes or related or edit else imitate(exercise, attempts)
-    causes += filter(None, (related, unused, edit, guess))
+    causes += filter(None, (unused, related, edit, guess))
     return causes if causes and symptom == DIFFERS else [symptom, *causes]
 
 

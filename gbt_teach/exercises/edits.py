@@ -98,7 +98,7 @@ def _search(
             return False
         finally:
             setattr(edit.node, edit.field, old)
-        edited = notebook.get(work.__name__)
+        edited: Any = notebook.get(work.__name__)
         if inspect.isclass(work):
             methods = {part.__name__: notebook[part.__name__] for part in functions_in(work)}
             edited = type(work.__name__, (work,), methods)
