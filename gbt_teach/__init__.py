@@ -19,6 +19,7 @@ from gbt_teach.explain import (
 from gbt_teach.explain.shapley import shapley_values
 from gbt_teach.selection import cross_validate, grid_search
 from gbt_teach.tables.reading import read_table
+from gbt_teach.tables.study import study
 
 __all__ = [
     "AdaBoostClassifier",
@@ -41,5 +42,6 @@ __all__ = [
     "shapley_values",
     "solution",
     "split_counts",
+    "study",
     "yours_or_ours",
 ]

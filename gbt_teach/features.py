@@ -1,6 +1,5 @@
 """From a table to numbers: what the columns are, and the checked array that the trees read."""
 
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from gbt_teach.tables import suspect_columns
+from gbt_teach.tables.spelling import category_key
 from gbt_teach.tables.suspect_columns import MAX_CATEGORIES
 
 __all__ = ["MAX_CATEGORIES", "NUMBER_KINDS", "Encoded", "Features", "as_table", "to_floats"]
@@ -95,7 +95,7 @@ class Features:
     def _spellings(self) -> dict[int, dict[Any, int]]:
         """The same, under the key that all of a category's other spellings share."""
         return {
-            column: {_spelling_key(category): position for category, position in positions.items()}
+            column: {category_key(category): position for category, position in positions.items()}
             for column, positions in self._positions.items()
         }
 
@@ -149,7 +149,7 @@ class Features:
         """Try other spellings. A new category counts as missing, but 1 for "1" is a mistake."""
         is_text, spellings = isinstance(value, str), self._spellings[column]
         if is_text:
-            key = _spelling_key(value)
+            key = category_key(value)
             for spelling in (key, key.lower(), key.upper(), key.title()):
                 if spelling in spellings:
                     return spellings[spelling]
@@ -295,17 +295,6 @@ def _empty_columns(table: Table) -> tuple[int, ...]:
     return tuple(column for column in suspects if pd.isna(cells[:, column]).all())
 
 
-def _spelling_key(value: Any) -> Any:
-    """What "Oslo", "oslo" and "Oslo " share, however their accents are encoded.
-
-    A code of one or two letters keeps its case, which often means something: Aa and aa, mW and MW.
-    """
-    if not isinstance(value, str):
-        return value
-    text = unicodedata.normalize("NFC", " ".join(value.split()))
-    return text.casefold() if len(text) > 2 else text
-
-
 def _unique_names(frame: pd.DataFrame) -> tuple[str, ...]:
     names = tuple(map(str, frame.columns.tolist()))
     if len(set(names)) < len(names):
@@ -355,7 +344,7 @@ def _column_categories(label: Any, values: pd.Series) -> tuple[Any, ...] | None:
             return None  # True beside 2.5, or nothing but gaps
         counts = np.bincount(codes + 1)[1:]
         commonest_last = (categories[code] for code in np.argsort(-counts, kind="stable")[::-1])
-        kept = set({_spelling_key(each): each for each in commonest_last}.values())
+        kept = set({category_key(each): each for each in commonest_last}.values())
         categories = [each for each in categories if each in kept]
         complaint = suspect_columns.text_complaint(label, categories, int(counts.sum()))
         categories.sort(key=str)
