@@ -5,12 +5,13 @@ error. If y marks each row's class with a 1, those means are class shares and th
 """
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from gbt_teach.checks import count_features
+from gbt_teach.checks import count_features, whole_number
 from gbt_teach.engine.grower import Grower
 from gbt_teach.engine.predict import as_floats
 from gbt_teach.engine.threads import in_parallel
@@ -68,12 +69,22 @@ class PlainTrees(Estimator):
         """Grow the trees."""
         data = self._prepare(X, y, sample_weight)
         random = np.random.default_rng(self.random_state)
-        trees, says = self._grow_trees(PlainGrower(self, data), data, random)
+        self._keep(*self._grow_trees(PlainGrower(self, data), data, random))
+        self._remember(data)
+        return self
+
+    def _keep(self, trees: list[Tree], says: np.ndarray) -> None:
         answers = [say * self._answers(tree) for tree, say in zip(trees, says, strict=True)]
         self._sum = TreeSum(trees, answers, outputs=[0] * len(trees))
         self.trees_, self._says = trees, says
-        self._remember(data)
-        return self
+
+    def after_rounds(self, n_rounds: int) -> Self:
+        """The model of only the first `n_rounds` trees. No refit."""
+        self._check_fitted()
+        whole_number(1).check("n_rounds", n_rounds)
+        earlier = copy(self)
+        earlier._keep(self.trees_[:n_rounds], self._says[:n_rounds])
+        return earlier
 
     def _grow_trees(
         self, grower: PlainGrower, data: Training, random: np.random.Generator

@@ -1,7 +1,7 @@
 """The booster: start from a constant, then keep adding small steps that correct its errors."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,13 +9,13 @@ import numpy as np
 from gbt_teach.checks import count_features
 from gbt_teach.custom_loss import regression_loss
 from gbt_teach.engine.grower import Grower
-from gbt_teach.engine.many_rows import derivatives
 from gbt_teach.engine.threads import in_parallel
 from gbt_teach.estimator import Classifier, Regressor, Training
+from gbt_teach.line_search import with_best_leaves, with_safe_leaves
 from gbt_teach.losses import LogLoss, Loss, SmoothLoss, Softmax, sigmoid, softmax
 from gbt_teach.progress import progress
 from gbt_teach.replay import Replayable
-from gbt_teach.stopping import EarlyStopping, changes_nothing
+from gbt_teach.stopping import EarlyStopping, changes_nothing, resolution_of
 from gbt_teach.tree import Tree
 from gbt_teach.tree_sum import constant_score, gain_shares, sum_of_rounds
 
@@ -40,7 +40,10 @@ class GradientBoosting(Replayable):
     random_state: int | None = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
-        """Fit the trees. `eval_set=(X, y)` holds rows on which to watch the loss."""
+        """Fit the trees to `X` and `y`, counting each row `sample_weight` times.
+
+        `eval_set=(X, y)`, or `(X, y, weight)`, holds rows on which to watch the loss.
+        """
         data = self._prepare(X, y, sample_weight)
         y, weight = data.target, None if sample_weight is None else data.weight
 
@@ -53,17 +56,16 @@ class GradientBoosting(Replayable):
         held_out = EarlyStopping(eval_set, data, loss, start, self.early_stopping_rounds)
         grower, random = self._make_grower(data), np.random.default_rng(self.random_state)
         is_random = self.subsample < 1 or grower.draws_columns
-        rate = float(self.learning_rate)
-        resolution = float(np.spacing(np.abs(y).max(), dtype=float))  # a smaller step rounds away
+        rate, resolution = float(self.learning_rate), resolution_of(y)
 
         # Each round, fit a tree to what is still wrong, and take a small step along it.
         rounds, losses = [], []
         for _ in progress(range(self.n_estimators), "Boosting"):
             round_loss = loss.for_round(y, score, weight)
-            trees, leaf_values = self._fit_round(grower, round_loss, data, weight, score, random)
+            trees, steps = self._fit_round(grower, round_loss, data, weight, score, random)
             if changes_nothing(trees, rate, resolution) and not is_random:
                 break  # every later round would be the same
-            score += rate * leaf_values
+            score += steps
             rounds.append(trees)
             losses.append(round_loss)
             if held_out.says_stop(trees, rate):
@@ -85,15 +87,18 @@ class GradientBoosting(Replayable):
         score: np.ndarray,
         random: np.random.Generator,
     ) -> tuple[tuple[Tree, ...], np.ndarray]:
-        """Grow a tree for each column of scores. Returns them, and each row's leaf value."""
-        y, rows = data.target, None
+        """Grow a tree for each column of scores. Returns them, and each row's step."""
+        y, rate, rows = data.target, float(self.learning_rate), None
         if self.subsample < 1:
-            rows = np.sort(random.permutation(len(y))[: max(1, int(self.subsample * len(y)))])
+            drawn = np.zeros(len(y), bool)
+            drawn[random.permutation(len(y))[: max(1, int(self.subsample * len(y)))]] = True
+            rows, others = np.flatnonzero(drawn), np.flatnonzero(~drawn)
         # With curvature, a leaf takes one Newton step, -G/H. Without, it asks the loss.
         newton_leaves = self.method == "newton" or isinstance(loss, SmoothLoss)
         if newton_leaves:
-            g, h = derivatives(loss, y, score, grower.pace)
-            h *= loss.caution[self.method]
+            g, h = loss.derivatives(y, score)
+            if (factor := loss.hessian_factor[self.method]) != 1:
+                h = h * factor
         else:
             g, h = loss.gradient(y, score), np.ones(len(y))
         g, h = g.reshape(len(y), -1).T, h.reshape(len(y), -1).T  # g[k] is for class k
@@ -107,14 +112,16 @@ class GradientBoosting(Replayable):
             else:  # Friedman: split as for plain residuals, and let the loss set the leaves
                 tree, leaves = grower.grow(g[k], data.weight, rows, seeds[k], leaf_hessians=h[k])
             if rows is not None:  # the rows that sat this round out take the step too
-                leaves = tree.find_leaves(grower.floats)
-            if not newton_leaves:
-                tree = with_best_leaves(tree, leaves, rows, loss, y, score, data.weight)
-            return tree, tree.value.take(leaves)
+                leaves[others] = tree.find_leaves(data.numbers.take(others, axis=0))
+            if newton_leaves:
+                tree = with_safe_leaves(tree, leaves, rows, loss, y, score, data.weight, rate, k)
+            else:
+                tree = with_best_leaves(tree, leaves, rows, loss, y, score, weight)
+            return tree, (rate * tree.value).take(leaves)
 
         big = len(g) > 1 and data.numbers.size > 30_000
-        trees, values = zip(*in_parallel(fit_tree, range(len(g)), worthwhile=big), strict=True)
-        return trees, values[0] if len(g) == 1 else np.column_stack(values)
+        trees, steps = zip(*in_parallel(fit_tree, range(len(g)), worthwhile=big), strict=True)
+        return trees, steps[0] if len(g) == 1 else np.column_stack(steps)
 
     def _choose_loss(self, data: Training) -> Loss:
         raise NotImplementedError
@@ -135,12 +142,6 @@ class GradientBoosting(Replayable):
             needs_gain=self.method == "newton",
         )
 
-    def _scores(self, X: Any) -> np.ndarray:
-        numbers = self._encode(X)
-        score = constant_score(self.start_, len(numbers))
-        self._sum.add_to(score.reshape(len(score), -1), numbers)
-        return score
-
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the total gain."""
@@ -148,32 +149,12 @@ class GradientBoosting(Replayable):
         return gain_shares((tree for trees in self.trees_ for tree in trees), self.n_features_in_)
 
 
-def with_best_leaves(
-    tree: Tree,
-    leaves: np.ndarray,
-    rows: np.ndarray | None,
-    loss: Loss,
-    y: np.ndarray,
-    score: np.ndarray,
-    weight: np.ndarray,
-) -> Tree:
-    """Give each leaf the value that lowers its rows' loss most: for absolute error, a median."""
-    rows = np.arange(len(y)) if rows is None else rows
-    by_leaf = rows[np.argsort(leaves[rows], kind="stable")]
-    groups = np.split(by_leaf, np.cumsum(tree.count[tree.leaves])[:-1])
-    value = np.full(len(tree.nodes), np.nan)
-    value[tree.leaves] = [
-        loss.leaf_value(y[group], score[group], weight[group]) for group in groups
-    ]
-    return replace(tree, value=value)
-
-
 @dataclass(repr=False, eq=False, kw_only=True)
 class GradientBoostingRegressor(GradientBoosting, Regressor):
     """Gradient boosted trees that predict a number.
 
-    `loss` is "squared_error", "absolute_error", "huber", "quantile" or an object of your own.
-    `alpha` is the quantile, or the share of residuals that Huber's loss squares. The manual's
+    `loss` is "squared_error", "absolute_error", "huber", "quantile", "poisson" or an object of your
+    own. `alpha` is the quantile, or the share of residuals that Huber's loss squares. The manual's
     page "Using the models" describes every parameter.
     """
 
@@ -184,12 +165,14 @@ class GradientBoostingRegressor(GradientBoosting, Regressor):
         return regression_loss(self.loss, self.alpha, self.method)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The start, plus a step for each tree."""
-        return self._scores(X)
+        """The start, plus a step for each tree. Under Poisson loss, e to that power: a count."""
+        score = self.raw_score(X)
+        return self.loss_.prediction(score)
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """The predictions after round 1, 2, ..."""
-        return self._staged_scores(X)
+        scores = self._staged_scores(X)
+        return map(self.loss_.prediction, scores)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -208,11 +191,11 @@ class GradientBoostingClassifier(GradientBoosting, Classifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The raw scores: the log-odds of `classes_[1]`, or a score for each of K classes."""
-        return self._scores(X)
+        return self.raw_score(X)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """For each row, the probability of each class, in the order of `classes_`."""
-        return probabilities(self._scores(X))
+        return probabilities(self.raw_score(X))
 
     def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
         """The raw scores after round 1, 2, ..."""

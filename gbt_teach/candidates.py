@@ -1,4 +1,4 @@
-"""Every cut of one column and its gain, from the scan that grows the trees."""
+"""Every cut of one column and its gain, by the bins and the formula that grow the trees."""
 
 from typing import Any
 
@@ -7,12 +7,8 @@ import pandas as pd
 
 from gbt_teach import checks
 from gbt_teach.engine.bins import make_bins
-from gbt_teach.engine.compiler import compiled
-from gbt_teach.engine.histogram import NO_CLASSES, tally_column
-from gbt_teach.engine.splits import COUNT, G, H, Rules, leaf_value, midpoint, scan
+from gbt_teach.engine.splits import leaf_value, midpoint, split_gain
 from gbt_teach.features import Features
-
-_scan, _tally_column = compiled(scan), compiled(tally_column)
 
 
 def split_candidates(
@@ -46,31 +42,26 @@ def split_candidates(
     h, g = checks.row_weights(hessians, n_rows), -checks.numeric_target(residuals, n_rows)
 
     bins = make_bins(numbers, np.array([False]), np.ones(n_rows), max_bins)
-    table = np.zeros((len(bins.lowest), 3))
-    rows = np.arange(n_rows, dtype=np.uint32)
-    _tally_column(bins.codes[0], np.column_stack([h, g]), NO_CLASSES, rows, table)
-    total, order = table.sum(axis=0), np.arange(len(table) - 1, dtype=np.uint32)
-    rules = Rules(float(reg_lambda), 1, max(float(min_child_weight), 1e-13 * total[H]), 0.0)
-    thresholds = np.array(list(map(midpoint, bins.highest[:-1], bins.lowest[1:])))
+    # A row of sums for each bin, and a last one for missing values.
+    table = np.column_stack(
+        [np.bincount(bins.codes[0], part, len(bins.lowest)) for part in (np.ones(n_rows), g, h)]
+    )
+    sides = [False, True] if table[-1, 0] else [False]
+    missing_left = np.tile(sides, len(table) - 1)
+    left = np.repeat(table[:-1].cumsum(axis=0), len(sides), axis=0)
+    left += np.outer(missing_left, table[-1])
+    right = table.sum(axis=0) - left
+    allowed = np.minimum(left, right)[:, 2] >= max(min_child_weight, 1e-13 * h.sum())
+    (n_left, left_g, left_h), (n_right, right_g, right_h) = left[allowed].T, right[allowed].T
+    thresholds = list(map(midpoint, bins.highest[:-1], bins.lowest[1:]))
     values = np.vectorize(leaf_value, otypes=[float])
-
-    sides = []
-    for missing_left in (False, True) if table[-1, COUNT] else (False,):
-        gains = np.empty(len(order))
-        _scan(table, order, total, missing_left, rules, gains)
-        left = np.cumsum(table[:-1], axis=0) + missing_left * table[-1]
-        right = total - left
-        with np.errstate(all="ignore"):  # an empty side, whose cut is dropped below
-            side = {
-                "threshold": thresholds,
-                "missing_left": np.full(len(order), missing_left),
-                "n_left": left[:, COUNT].astype(int),
-                "n_right": right[:, COUNT].astype(int),
-                "left_value": values(left[:, G], left[:, H], rules.reg_lambda),
-                "right_value": values(right[:, G], right[:, H], rules.reg_lambda),
-                "gain": gains,
-            }
-        sides.append(side)
-    cuts = {name: np.column_stack([side[name] for side in sides]).ravel() for name in sides[0]}
-    allowed = cuts["gain"] > -np.inf
-    return pd.DataFrame({name: cut[allowed] for name, cut in cuts.items()})
+    cuts = {
+        "threshold": np.repeat(thresholds, len(sides))[allowed],
+        "missing_left": missing_left[allowed],
+        "n_left": n_left.astype(int),
+        "n_right": n_right.astype(int),
+        "left_value": values(left_g, left_h, reg_lambda),
+        "right_value": values(right_g, right_h, reg_lambda),
+        "gain": split_gain(left_g, left_h, g.sum(), h.sum(), reg_lambda),
+    }
+    return pd.DataFrame(cuts)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gbt_teach.losses import AbsoluteError, Huber, Loss, Quantile, SmoothLoss, SquaredError
+from gbt_teach.losses import AbsoluteError, Huber, Loss, Poisson, Quantile, SmoothLoss, SquaredError
 
 
 def regression_loss(loss: Any, alpha: float, method: str) -> Loss:
@@ -15,8 +15,9 @@ def regression_loss(loss: Any, alpha: float, method: str) -> Loss:
             "absolute_error": AbsoluteError(),
             "huber": Huber(alpha),
             "quantile": Quantile(alpha),
+            "poisson": Poisson(),
         }[loss]
-    ours = type(loss) in (SquaredError, AbsoluteError, Huber, Quantile)
+    ours = type(loss) in (SquaredError, AbsoluteError, Huber, Quantile, Poisson)
     checked: Any = loss if ours else CustomLoss(loss)
     curved = isinstance(loss, SmoothLoss) if ours else checked._defines("hessian")
     if method == "newton" and not curved:
@@ -51,7 +52,8 @@ class CustomLoss(Loss):
             got = "None" if answer is None else f"shape {np.shape(answer)}"
             raise ValueError(f"{name} must return {wanted}, but it returned {got}.")
         answer = np.asarray(answer, dtype=float)
-        if not np.isfinite(answer).all():
+        # The loss of a step that is only being tried may overflow.
+        if not (np.isfinite(answer) | (method == "loss") & (answer == np.inf)).all():
             raise ValueError(
                 f"{name} returned NaN or infinity. Look for a division by zero, the log of a "
                 "negative number, or an overflow."
@@ -82,7 +84,11 @@ class CustomLoss(Loss):
             )
         return self.gradient(y, score), hessian
 
-    caution = SmoothLoss.caution
+    hessian_factor = SmoothLoss.hessian_factor
+    safe_step = 0.0  # nothing is known of its shape, so every Newton step is checked
+
+    def prediction(self, score: np.ndarray) -> np.ndarray:
+        return self.own.prediction(score) if isinstance(self.own, Loss) else score
 
     def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
         if self._defines("start"):
@@ -100,15 +106,21 @@ class CustomLoss(Loss):
         def slope(step: float) -> float:
             return float(np.average(self.gradient(y, score + step), weights=weight))
 
-        downhill = -np.sign(slope(0.0))
+        downhill = -np.sign(first_slope := slope(0.0))
         near, far = 0.0, downhill * min(1.0, float(np.abs(y - score).max()) or 1.0)
-        while slope(far) * downhill < 0:
+        nudge = far * 1e-6
+        while slope(far) * downhill < 0 and abs(far) < 1e150:
             near, far = far, 2 * far
-            if abs(far) > 1e150:
-                raise ValueError(
-                    "This loss keeps falling however far the score moves, so a leaf has no best "
-                    "value. Check the sign of gradient(), or give the loss a leaf_value() method."
-                )
+        # A slope that fades and never turns has no best step, as in a leaf of zero counts.
+        if slope(far) * downhill <= 0 and abs(slope(near)) < 1e-9 * abs(first_slope):
+            curvature = (slope(nudge) - first_slope) / nudge
+            if curvature > 0:
+                return float(-first_slope / curvature)  # one Newton step, as for two classes
+        if slope(far) * downhill < 0:
+            raise ValueError(
+                "This loss keeps falling however far the score moves, so a leaf has no best "
+                "value. Check the sign of gradient(), or give the loss a leaf_value() method."
+            )
         for _ in range(55):  # each halving wins one of a float's 53 binary digits
             middle = (near + far) / 2
             near, far = (middle, far) if slope(middle) * downhill < 0 else (near, middle)

@@ -4,16 +4,15 @@ Every method takes the truth `y` and the raw `score` F of each row. A loss that 
 `GradientBoostingRegressor(loss=...)` needs only `loss` and `gradient`.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
-from gbt_teach.engine.compiler import inner
 from gbt_teach.engine.splits import leaf_value
 
 
-@inner
 def sigmoid(score: Any) -> Any:
     """Turn log-odds into a probability."""
     return 1 / (1 + np.exp(-np.maximum(score, -700)))  # exp(710) overflows
@@ -27,8 +26,11 @@ def softmax(score: Any) -> np.ndarray:
 
 def low_quantile(values: np.ndarray, alpha: float, weight: np.ndarray | None) -> float:
     """The smallest value that has a share `alpha` of the weight at or below it."""
+    if weight is None:
+        place = math.ceil(alpha * len(values)) - 1
+        return float(np.partition(values, place)[place])
     order = np.argsort(values)
-    running = np.cumsum(np.ones(len(values)) if weight is None else weight[order])
+    running = np.cumsum(weight[order])
     return float(values[order[np.searchsorted(running, alpha * running[-1])]])
 
 
@@ -60,12 +62,19 @@ class Loss:
         """The loss to use in a round that starts from these scores."""
         return self
 
+    def prediction(self, score: np.ndarray) -> np.ndarray:
+        """A regressor's scores in the units of y."""
+        return score
+
 
 class SmoothLoss(Loss):
     """A loss with curvature, whose leaves take one Newton step: -Σ gradient / Σ hessian."""
 
     # What each method multiplies the hessian by. Only K classes need this.
-    caution = {"gradient": 1.0, "newton": 1.0}
+    hessian_factor = {"gradient": 1.0, "newton": 1.0}
+    # If a unit of score changes the hessian by a factor of e at most, a Newton step of up to 1.79
+    # cannot raise the loss. Longer ones are checked.
+    safe_step = 1.5
 
     def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's gradient and hessian, together because they share their work."""
@@ -80,12 +89,14 @@ class SmoothLoss(Loss):
 
     def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
         g, h = (np.average(part, axis=0, weights=weight) for part in self.derivatives(y, score))
-        return np.vectorize(leaf_value)(g, h * self.caution["gradient"], 0.0)[()]
+        return np.vectorize(leaf_value)(g, h * self.hessian_factor["gradient"], 0.0)[()]
 
 
 @dataclass(frozen=True)
 class SquaredError(SmoothLoss):
     """½(y - F)². The ½ cancels on differentiating, so minus the gradient is exactly y - F."""
+
+    safe_step = np.inf  # on a parabola, Newton's step is exact
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return (y - score) ** 2 / 2
@@ -100,21 +111,36 @@ class SquaredError(SmoothLoss):
 
 @dataclass(frozen=True)
 class Quantile(Loss):
-    """Guessing too low costs `alpha` a unit, and too high 1 - `alpha`."""
+    """Guessing too low costs `alpha` a unit, and too high 1 - `alpha`.
+
+    An exact guess has no one slope. As in scikit-learn it counts as too low, unless a round finds
+    so many that they would hide the rows that really are: then it is `flat_at_zero`.
+    """
 
     alpha: float = 0.9
+    flat_at_zero: bool = field(default=False, repr=False)
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return self.gradient(y, score) * (score - y)
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return np.where(y >= score, -self.alpha, 1 - self.alpha)
+        slope = np.less(y, score) - self.alpha
+        return slope * np.not_equal(y, score) if self.flat_at_zero else slope
 
     def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
         return start_quantile(y, self.alpha, weight)
 
     def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
         return low_quantile(y - score, self.alpha, weight)
+
+    def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
+        exact = y == score
+        # A leaf of rows with one gradient never moves if a share `alpha` of them is exact.
+        many = int(np.count_nonzero(exact)) > 1 and bool(
+            np.average(exact, weights=weight)
+            > self.alpha / 2 * np.average(y >= score, None, weight)
+        )
+        return self if many == self.flat_at_zero else replace(self, flat_at_zero=many)
 
 
 @dataclass(frozen=True)
@@ -158,8 +184,34 @@ class Huber(Loss):
     def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
         if self.delta < np.inf and not self.automatic:
             return self
-        delta = low_quantile(np.abs(y - score), self.alpha, weight)
+        sizes = np.abs(y - score)
+        delta = low_quantile(sizes, self.alpha, weight)
+        if delta == 0 and (off := sizes > 0).any():  # a δ of 0 would clip every gradient to nothing
+            delta = low_quantile(sizes[off], self.alpha, None if weight is None else weight[off])
         return replace(self, delta=delta, automatic=True)
+
+
+@dataclass(frozen=True)
+class Poisson(SmoothLoss):
+    """Counts: half the Poisson deviance. A score is the log of the expected count."""
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return np.exp(score) - y + y * (np.log(np.where(y > 0, y, 1)) - score)
+
+    def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        expected = np.exp(score)
+        return expected - y, expected
+
+    def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
+        if np.min(y) < 0 or np.max(y) == 0:
+            raise ValueError(
+                f"loss='poisson' needs counts: none negative, and not all 0. But y runs from "
+                f"{np.min(y):g} to {np.max(y):g}. Mend those rows, or use loss='squared_error'."
+            )
+        return float(np.log(np.average(y, weights=weight)))
+
+    def prediction(self, score: np.ndarray) -> np.ndarray:
+        return np.exp(score)
 
 
 @dataclass(frozen=True)
@@ -184,7 +236,7 @@ class Softmax(SmoothLoss):
     n_classes: int
 
     @property
-    def caution(self) -> dict[str, float]:  # type: ignore[override]
+    def hessian_factor(self) -> dict[str, float]:  # type: ignore[override]
         """K trees step at once, blind to each other. Friedman and XGBoost both allow for it."""
         return {"gradient": self.n_classes / (self.n_classes - 1), "newton": 2.0}
 

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -32,9 +34,18 @@ def progress(
                     bar.total = bar.n  # tqdm would take early stopping for failure, and stay red
 
 
-def notice(text: str) -> Any:
-    """A context manager that shows a line of text, and leaves nothing behind."""
-    return _open_bar(text, 0, None, bar_format="{desc}")
+@contextmanager
+def notice(text: str) -> Iterator[None]:
+    """Show a line of text if the block lasts longer than `PATIENCE`, and leave nothing behind."""
+    with ExitStack() as shown:
+        show = partial(_open_bar, text, 0, None, bar_format="{desc}")
+        timer = threading.Timer(min(PATIENCE, 60), lambda: shown.enter_context(show()))
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
 
 def _open_bar(description: str, done: int, total: int | None, **looks: Any) -> Any:

@@ -44,8 +44,8 @@ class TreeSum:
         size = max(256, 1_000_000 // len(self.parts[-1]))
 
         def add_chunk(start: int) -> None:
-            X, at = as_floats(numbers[start : start + size]), np.empty(128, np.uint32)
-            add_trees(X, scores[start : start + size], at, *self.parts)
+            chunk = slice(start, start + size)
+            add_trees(as_floats(numbers[chunk]), scores[chunk], *self.parts)
 
         if len(numbers) <= size:
             add_chunk(0)

@@ -28,8 +28,8 @@ OBJECTIVES = {
 )
 @pytest.mark.parametrize("kind", OBJECTIVES)
 def test_scores_match(kind, penalties, gaps):
-    if kind == "four classes" and not xgboost.__version__.startswith("3.2."):
-        pytest.skip("XGBoost's softmax hessian differs between releases; ours follows 3.2")
+    if kind == "four classes" and tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 5):
+        pytest.skip("XGBoost's softmax hessian changed in 3.5; ours follows 3.2 to 3.4")
     X, y = sample(kind, 800, gaps=gaps)
     # Uneven weights keep splits from tying, which float32 and float64 would settle differently.
     weight = np.random.default_rng(0).integers(512, 1536, len(y)) / 1024

@@ -10,10 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import sample
 
 from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets
-from gbt_teach.engine import grow
-from gbt_teach.engine.many_rows import MANY_ROWS, derivatives
-from gbt_teach.engine.threads import Pace
-from gbt_teach.losses import Huber, LogLoss, SquaredError
+from gbt_teach.losses import Huber, SquaredError
 
 
 def test_a_tree_prints_as_its_questions():
@@ -55,7 +52,7 @@ def test_early_stopping_keeps_no_tree_if_none_helps():
         (None, "needs held-out rows"),
         (np.ones((3, 4)), "must be one pair"),
         ([sample(), sample()], "must be one pair"),
-        ((np.ones((3, 2)), [1, 2, 3]), "In eval_set: X has 2 columns"),
+        ((np.ones((3, 2)), [1, 2, 3]), "In eval_set: X has 2 features"),
     ],
 )
 def test_a_bad_eval_set_is_explained(eval_set, message):
@@ -111,7 +108,7 @@ def test_a_tree_that_pauses_for_interrupts_is_the_same_tree(monkeypatch):
     X, y = sample(n_rows=2000, levels=32)
     model = GradientBoostingRegressor(n_estimators=3, max_depth=None, max_leaf_nodes=40)
     unbroken = model.fit(X, y).predict(X)
-    monkeypatch.setattr(grow, "PAUSE_AFTER_CELLS", 0)
+    monkeypatch.setattr("gbt_teach.engine.grower.PAUSE_AFTER_CELLS", 0)
     assert_array_equal(model.fit(X, y).predict(X), unbroken)
 
 
@@ -238,14 +235,3 @@ def test_huber_keeps_a_delta_that_it_is_given():
     X, y = sample()
     model = GradientBoostingRegressor(loss=Huber(delta=0.01), n_estimators=3).fit(X, y)
     assert [np.abs(step.residuals).max() for step in model.trace(X, y)] == [0.01] * 3
-
-
-@pytest.mark.parametrize("threaded", [False, True])
-def test_the_derivatives_of_many_rows_are_those_of_the_loss(threaded):
-    random = np.random.default_rng(0)
-    y, score = random.integers(0, 2, MANY_ROWS + 1), random.normal(0, 5, MANY_ROWS + 1)
-    score[:4] = -1e300, -800, 800, 1e300
-    pace = Pace(2)
-    pace.threaded = threaded
-    found = derivatives(LogLoss(), y, score, pace)
-    assert_allclose(found, LogLoss().derivatives(y, score), rtol=0, atol=1e-15)

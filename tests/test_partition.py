@@ -1,4 +1,4 @@
-"""The rows that the grower deals to each node are the rows that the finished tree sends there."""
+"""The rows that the grower gives to each node are the rows that the finished tree sends there."""
 
 import numpy as np
 import pandas as pd
@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from gbt_teach.engine.grow import WORTH_THREADS
 from gbt_teach.engine.grower import Grower
-from gbt_teach.engine.partition import ROWS_WORTH_THREADS
 from gbt_teach.features import Features
 
 
-@pytest.mark.parametrize("threaded", [False, True])
+@pytest.mark.parametrize("n_threads", [1, 3])
 @pytest.mark.parametrize("max_bins", [None, 255])
 @settings(max_examples=15)
 @given(
@@ -21,11 +21,11 @@ from gbt_teach.features import Features
     share=st.sampled_from([1.0, 0.6]),
     n_classes=st.sampled_from([1, 3]),
 )
-def test_every_row_is_dealt_to_the_leaf_that_it_walks_to(
-    threaded, max_bins, seed, gamma, share, n_classes
+def test_every_row_is_given_to_the_leaf_that_it_walks_to(
+    n_threads, max_bins, seed, gamma, share, n_classes
 ):
     random = np.random.default_rng(seed)
-    n_rows = 5 * ROWS_WORTH_THREADS + seed % 2
+    n_rows = 3 * WORTH_THREADS + seed % 2
     X = pd.DataFrame(
         {
             "gaps": np.where(random.random(n_rows) < 0.2, np.nan, random.random(n_rows)),
@@ -47,7 +47,8 @@ def test_every_row_is_dealt_to_the_leaf_that_it_walks_to(
         max_bins=max_bins,
         gamma=gamma,
     )
-    grower.pace.run = lambda job: job(threaded)  # left to itself, it goes by the clock
+    grower.trial.n_threads = n_threads
+    grower.trial.run = lambda job: job(n_threads)  # left to itself, it goes by the clock
     tree, leaves = grower.grow(g, h, rows)
 
     assert_array_equal(leaves[rows], tree.apply(X)[rows])

@@ -1,14 +1,13 @@
 """The engine in other processes: threads, forks, interrupts, and no compiler."""
 
-import gc
 import os
+import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
-import numba
 import pytest
-from numba.extending import overload
 
 from gbt_teach.engine import compiler, threads
 
@@ -16,6 +15,7 @@ FIT = """
 import hashlib, sys
 import numpy as np
 import gbt_teach as g
+g.engine.threads.ThreadTrial.is_due = lambda _: True  # left to itself, it goes by the clock
 X, y = g.datasets.load_bikeshare()
 X, y = X[::{step}], y[::{step}]
 models = [
@@ -47,11 +47,16 @@ def test_results_do_not_depend_on_the_number_of_threads():
     assert len({run(code, NUMBA_NUM_THREADS=count) for count in "123"}) == 1
 
 
-def test_results_on_a_tall_table_do_not_depend_on_the_number_of_threads():
-    code = """
+@pytest.mark.parametrize("shape", [(200_000, 4), (3000, 200)], ids=["tall", "wide"])
+def test_results_on_a_large_table_do_not_depend_on_the_number_of_threads(shape):
+    code = f"""
 import hashlib, numpy as np, gbt_teach as g
-X = np.random.default_rng(0).normal(size=(g.bins.TALL, 4))
-model = g.GradientBoostingClassifier(n_estimators=8, max_bins=64).fit(X, X.prod(axis=1) > X[:, 0])
+g.engine.threads.ThreadTrial.is_due = lambda _: True
+X = np.random.default_rng(0).normal(size={shape})
+X[:, ::2] *= X[:, ::2] > 1  # columns whose commonest bin is skipped
+y = X[:, :3].sum(axis=1) > X[:, -1] ** 2
+model = g.GradientBoostingClassifier(n_estimators=4, max_depth=5, max_bins=64, subsample=0.9)
+model.fit(X, y)
 print(hashlib.sha256(model.decision_function(X).tobytes()).hexdigest())
 """
     assert len({run(code, NUMBA_NUM_THREADS=count) for count in "123"}) == 1
@@ -63,7 +68,7 @@ def test_the_same_code_runs_without_the_compiler():
 
 
 def test_fitting_loads_no_plotting_or_boosting_library():
-    heavy = "{'matplotlib', 'ipywidgets', 'sklearn', 'xgboost', 'lightgbm'}"
+    heavy = "{'matplotlib', 'ipywidgets', 'xgboost', 'lightgbm'}"
     assert run(FIT.format(step=60, rounding="") + f"print({heavy} & set(sys.modules))").endswith(
         "set()"
     )
@@ -110,28 +115,50 @@ def test_in_parallel_keeps_the_order_and_passes_errors_on(monkeypatch):
         list(threads.in_parallel(lambda n: 1 / n, [1, 0, 2]))
 
 
-def test_compiling_leaves_numba_and_the_garbage_collector_as_they_were():
-    def state():
-        return gc.isenabled(), int(numba.config.OPT), numba.config.SLP_VECTORIZE
+TWO_FILES = {
+    "step.py": "from engine.compiler import inner\n@inner\ndef step(): return 1",
+    "total.py": "from engine.compiler import compiled\nfrom engine.step import step\n"
+    "@compiled\ndef total(_, x): return x + step()",
+}
 
-    before, during = state(), []
 
-    def spy():
-        pass
+@pytest.fixture
+def small_engine(tmp_path):
+    """The real compiler.py beside two tiny files, and a way to run them in a new process."""
+    folder = tmp_path / "engine"
+    folder.mkdir()
+    shutil.copy(compiler.__file__, folder)
+    for name, source in TWO_FILES.items():
+        (folder / name).write_text(source)
+    code = f"import sys; sys.path.append({str(tmp_path)!r}); from engine.total import total"
+    return folder, lambda **variables: run(f"{code}; print(total(1))", **variables)
 
-    @overload(spy)
-    def _():
-        during.append(state())
-        return lambda: None
 
-    def good():
-        spy()
+def test_saved_code_is_used_again_until_a_function_that_it_calls_is_edited(small_engine):
+    folder, total = small_engine
 
-    def bad():
-        return state()  # numba cannot compile this
+    def saved():
+        return {file: file.stat().st_mtime_ns for file in folder.rglob("*.nbc")}
 
-    compiler.compiled(good, cache=False)()
-    assert during[0] != before == state()
-    with pytest.raises(numba.TypingError):
-        compiler.compiled(bad, cache=False)()
-    assert state() == before
+    assert total(NUMBA_CACHE_DIR="") == "2"
+    first = saved()
+    assert total(NUMBA_CACHE_DIR="") == "2"
+    assert first and saved() == first
+    (folder / "step.py").write_text(TWO_FILES["step.py"] + "00")
+    assert total(NUMBA_CACHE_DIR="") == "101"
+
+
+@pytest.mark.parametrize(("ending", "share"), [("nbi", 0), ("nbi", 0.5), ("nbc", 0.5)])
+def test_saved_code_that_was_cut_short_is_compiled_again(small_engine, ending, share):
+    folder, total = small_engine
+    total(NUMBA_CACHE_DIR="")
+    (file,) = folder.rglob(f"*.{ending}")
+    os.truncate(file, int(share * file.stat().st_size))
+    assert total(NUMBA_CACHE_DIR="") == "2"
+
+
+def test_it_compiles_with_nowhere_to_save_the_result(small_engine):
+    folder, total = small_engine
+    (folder / "__pycache__").touch()  # a file in a folder's place stops even root
+    nowhere = str(Path(folder, "__pycache__", "below"))
+    assert total(NUMBA_CACHE_DIR="", HOME=nowhere, XDG_CACHE_HOME=nowhere) == "2"

@@ -160,15 +160,6 @@ def test_a_very_common_value_gets_a_bin_to_itself(common, max_bins):
     assert len(lowest) - 1 <= max_bins
 
 
-def test_sharing_out_the_rows_of_a_tall_table_gives_the_same_trees(monkeypatch):
-    X, y = sample(n_rows=6000, levels=100, gaps=0.1)
-    X[:, 3] = X[:, 3] > 0.8  # a column whose commonest bin is skipped
-    model = GradientBoostingRegressor(n_estimators=5, max_depth=7)
-    by_columns = model.fit(X, y).predict(X)
-    monkeypatch.setattr("gbt_teach.engine.bins.TALL", 0)
-    assert_allclose(model.fit(X, y).predict(X), by_columns, atol=1e-12)
-
-
 @pytest.mark.parametrize("max_bins", [None, 255])
 def test_small_nodes_of_a_large_table_take_their_best_split(max_bins):
     """Such nodes sort their codes, or fetch their rows ahead; on its own, a node does neither."""

@@ -5,17 +5,15 @@ neighbouring values share one. A column's last bin is for missing values.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gbt_teach.engine.compiler import compiled
-from gbt_teach.engine.threads import in_parallel, n_threads
+from gbt_teach.engine.threads import in_parallel
 
 MAX_HISTOGRAM_BINS = 257  # every value of a byte, and missing
-BLOCK_COLUMNS = 128  # so that a block's histograms stay in the cache, and its slots fit two bytes
-# Rows this many overflow the cache, so threads share out the rows, and each is fetched only once.
-TALL = 300_000
+BLOCK_COLUMNS = 64  # so that a block's histograms stay in the cache, and its places fit two bytes
 
 
 class Bins(NamedTuple):
@@ -26,14 +24,12 @@ class Bins(NamedTuple):
     lowest: np.ndarray  # [slot]: the smallest value in the bin
     highest: np.ndarray  # [slot]: the largest
     categorical: np.ndarray  # [column]
-    first_column: np.ndarray  # [block]: threads take the columns in blocks
     # The same table row by row, which is the quick way to fill many histograms at once.
     # The lists are empty if a column has too many bins for a histogram.
-    lists: np.ndarray  # each row's slots, counted from the block's first
+    lists: np.ndarray  # for each row, where its bins' sums lie in the block's histogram
     list_starts: np.ndarray  # [block, row]
-    list_column: np.ndarray  # [block]: its first column; a tall table's lists have wider blocks
-    skipped_bin: np.ndarray  # [column]: a bin so common that the tally leaves it out, or -1
-    tall: bool
+    first_column: np.ndarray  # [block]
+    skipped_bin: np.ndarray  # [column]: a bin so common that it is left out of the lists, or -1
 
 
 def make_bins(
@@ -54,8 +50,7 @@ def make_bins(
 
     columns = in_parallel(bin_column, range(n_columns), worthwhile=numbers.size > 100_000)
     codes, lowest, highest, sizes = zip(*columns, strict=True)
-    first_column = blocks(n_columns, min(n_threads(), 8) if numbers.size >= 20_000 else 1)
-    list_column = blocks(n_columns, 1) if n_rows >= TALL else first_column
+    n_blocks = math.ceil(n_columns / BLOCK_COLUMNS)
     most = np.array([size.max() for size in sizes])
     skips = most > n_rows / 2
     listed = max(map(len, sizes)) <= MAX_HISTOGRAM_BINS
@@ -65,21 +60,13 @@ def make_bins(
         lowest=np.concatenate(lowest),
         highest=np.concatenate(highest),
         categorical=categorical,
-        first_column=first_column,
         lists=np.empty(numbers.size - most[skips].sum() + 1 if listed else 0, np.uint16),
-        list_starts=np.empty((len(list_column) - 1 if listed else 0, n_rows + 1), np.uint64),
-        list_column=list_column,
+        list_starts=np.empty((n_blocks if listed else 0, n_rows + 1), np.uint64),
+        first_column=np.arange(n_blocks + 1) * n_columns // n_blocks,
         skipped_bin=np.where(skips, [size.argmax() for size in sizes], -1),
-        tall=n_rows >= TALL,
     )
     fill_lists(bins)
     return bins
-
-
-def blocks(n_columns: int, n_workers: int) -> np.ndarray:
-    """Where each block of columns starts, for an equal number of blocks a worker."""
-    n_blocks = min(n_workers * math.ceil(n_columns / (BLOCK_COLUMNS * n_workers)), n_columns)
-    return np.arange(n_blocks + 1) * n_columns // n_blocks
 
 
 def bin_edges(
@@ -129,7 +116,7 @@ def equal_shares(mass: np.ndarray, n_bins: int) -> np.ndarray:
 
 
 @compiled
-def find_bins(values: np.ndarray, highest: np.ndarray, codes: np.ndarray) -> None:
+def find_bins(_: Any, values: np.ndarray, highest: np.ndarray, codes: np.ndarray) -> None:
     """Binary search, a step at a time for all rows: with no `if` to guess, it outruns NumPy's."""
     codes[:] = 0
     missing = len(highest) - 1
@@ -146,16 +133,16 @@ def find_bins(values: np.ndarray, highest: np.ndarray, codes: np.ndarray) -> Non
 
 
 @compiled
-def fill_lists(bins: Bins) -> None:
+def fill_lists(_: Any, bins: Bins) -> None:
     n_rows = bins.codes.shape[1]
     end = np.uint64(0)
     for block in range(len(bins.list_starts)):
-        first, stop = bins.list_column[block], bins.list_column[block + 1]
+        first, stop = bins.first_column[block], bins.first_column[block + 1]
         codes, skipped_bin = bins.codes[first:stop], bins.skipped_bin[first:stop]
         first_slot = bins.first_slot[first:stop]
         for row in range(n_rows):
             bins.list_starts[block, row] = end
             for column in range(len(codes)):
-                bins.lists[end] = first_slot[column] - first_slot[0] + codes[column, row]
+                bins.lists[end] = 2 * (first_slot[column] - first_slot[0] + codes[column, row])
                 end += np.uint64(codes[column, row] != skipped_bin[column])
         bins.list_starts[block, n_rows] = end

@@ -1,97 +1,67 @@
-"""Turn the inner loops into machine code with numba.
+"""Turn the inner loops into machine code with numba, and keep the result for next time.
 
 Set ``NUMBA_DISABLE_JIT=1`` before importing, and the same loops run as plain Python.
 """
 
-import gc
-import hashlib
+import pickle
+import zlib
 from collections.abc import Callable
-from contextlib import ExitStack
-from functools import cache
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numba
-from numba.core import event
+import numpy as np
 from numba.extending import register_jitable
 
 from gbt_teach.progress import notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Rest = ParamSpec("Rest")
+Result = TypeVar("Result")
 
-# numba notices edits to a function's own file only, though it builds in whatever that function
-# calls. Naming the saved code after all these files makes an edit to any of them count.
-WAIT = "Compiling the tree code. This takes about 15 seconds; the result is kept for next time."
+WAIT = "Compiling the tree code. This takes about half a minute; the result is kept for next time."
 
-
-@cache
-def _source_stamp() -> str:
-    source = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-    return hashlib.sha256(source).hexdigest()[:8]
-
-
-# These functions make no new array, so need not count references to any (numba's `_nrt`).
-# That shortens its code, and threads do not queue to update the counts of the arrays they share.
-OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-# Merge neighbouring additions into one. Heavier optimising only lengthens the wait.
-SETTINGS = {"SLP_VECTORIZE": 1, "OPT": type(numba.config.OPT)(1)}
+# numba notices an edit to a function's own file, but not to the functions that it calls. It does
+# keep code apart by the types of the arguments, so one of those types is named after the source.
+_source = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+EDITION = np.zeros(1, [(f"source_{zlib.crc32(_source)}", bool)])
 
 
-def compiled(function: Function, **options: bool) -> Function:
-    """Compile on first use and save the result. Other threads can run while it does."""
-    function.__qualname__ += "_" + _source_stamp()
-    return numba.njit(**{**OPTIONS, "cache": True, "nogil": True, **options})(function)
+def compiled(function: Callable[Concatenate[Any, Rest], Result]) -> Callable[Rest, Result]:
+    """Compile on the first call, and pass `EDITION` first. Other threads can run during a call."""
+    compile_it = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        dispatcher = compile_it(cache=True)
+    except RuntimeError:  # there is no folder that it may write to
+        dispatcher = compile_it()
+    ready = numba.config.DISABLE_JIT
+
+    def call(*arguments: Rest.args, **none: Rest.kwargs) -> Result:
+        nonlocal ready
+        with nullcontext() if ready else notice(WAIT):
+            try:
+                result = dispatcher(EDITION, *arguments)
+            except (EOFError, pickle.UnpicklingError):  # the saved code was cut short
+                dispatcher.recompile()  # which discards it
+                result = dispatcher(EDITION, *arguments)
+        ready = True
+        return result
+
+    return call
 
 
-def brief(function: Function) -> Function:
-    """Like `compiled`, for calls so short that handing over to another thread would cost more."""
-    return compiled(function, nogil=False)
-
-
-def inner(function: Function) -> Function:
+def inner(function: Function, **options: Any) -> Function:
     """Compile into the compiled functions that call it; from Python it stays plain Python."""
-    return register_jitable(**OPTIONS)(function)
-
-
-def shared(function: Function) -> Function:
-    """Compile once for both threaded and unthreaded callers. Python cannot call the result."""
-    return numba.njit(**OPTIONS, no_cpython_wrapper=True)(function)
+    return register_jitable(error_model="numpy", **options)(function)
 
 
 def inlined(function: Function) -> Function:
-    """Paste into its compiled callers."""
-    return numba.njit(inline="always")(function)
+    """Like `inner`, without the cost of a call, which counts a reference to every array."""
+    return inner(function, forceinline=True)
 
 
-def threaded(function: Function) -> Function:
-    """Like `inner`, and its `prange` loop is shared among threads."""
-    return register_jitable(parallel=True, no_cfunc_wrapper=True)(function)
-
-
-class _WhileCompiling(event.Listener):
-    """Say what the wait is for, and apply our settings."""
-
-    def __init__(self) -> None:
-        self.undo = ExitStack()
-
-    @staticmethod
-    def _is_ours(happening: Any) -> bool:
-        return happening.data["dispatcher"].py_func.__qualname__.endswith(_source_stamp())
-
-    def on_start(self, happening: Any) -> None:
-        if self._is_ours(happening):
-            for name, value in SETTINGS.items():  # they are global, so put them back afterwards
-                self.undo.callback(setattr, numba.config, name, getattr(numba.config, name))
-                setattr(numba.config, name, value)
-            if gc.isenabled():  # compiling makes millions of objects, which it would search in vain
-                self.undo.callback(gc.enable)
-                gc.disable()
-            if happening.data["dispatcher"].py_func.__name__ in ("search_block", "grow"):
-                self.undo.enter_context(notice(WAIT))
-
-    def on_end(self, happening: Any) -> None:
-        if self._is_ours(happening):
-            self.undo.close()
-
-
-event.register("numba:compile", _WhileCompiling())
+def in_any_order(function: Function) -> Function:
+    """Like `inlined`, for a sum or a maximum that may be taken several numbers at a time."""
+    return inner(function, forceinline=True, fastmath={"reassoc", "nnan", "nsz"})

@@ -1,19 +1,18 @@
 """The Python side of growing trees: bin once, keep a workspace, and call the compiled steps."""
 
-from functools import cached_property
-
 import numpy as np
 
 from gbt_teach.engine.bins import make_bins
-from gbt_teach.engine.grow import finish, grow, prune
-from gbt_teach.engine.histogram import NO_CLASSES
-from gbt_teach.engine.predict import as_floats
-from gbt_teach.engine.search import link_search
-from gbt_teach.engine.splits import H, Rules
-from gbt_teach.engine.threads import Pace, stop_if_cancelled
-from gbt_teach.engine.workspace import Growth, Limits, Search, make_workspace, plant
+from gbt_teach.engine.fixed_point import G, H
+from gbt_teach.engine.grow import grow
+from gbt_teach.engine.leaves import prune
+from gbt_teach.engine.splits import Rules
+from gbt_teach.engine.threads import ThreadTrial, stop_if_cancelled
+from gbt_teach.engine.workspace import Growth, Limits, Sample, Search, make_workspace
 from gbt_teach.features import Features
 from gbt_teach.tree import Tree
+
+PAUSE_AFTER_CELLS = 40_000_000  # Python sees an interrupt only when compiled code returns
 
 
 class Grower:
@@ -41,10 +40,9 @@ class Grower:
         needs_gain: bool = False,
     ) -> None:
         n_rows, n_columns = numbers.shape
-        self.features, self.numbers = features, numbers
-        self.classes = NO_CLASSES if classes is None else classes.astype(np.uint8)
-        self.n_outputs = int(self.classes.max(initial=0)) + 1
-        self.rules = Rules(float(reg_lambda), int(min_samples_leaf), float(min_child_weight), 0.0)
+        self.features = features
+        self.classes = np.empty(0, np.uint8) if classes is None else classes.astype(np.uint8)
+        self.rules = Rules(float(reg_lambda), int(min_samples_leaf), float(min_child_weight))
         self.gamma, self.all_rows = gamma, np.arange(n_rows, dtype=np.uint32)
         depth = int(min(max_depth or n_rows, n_rows))
         n_leaves = int(min(max_leaf_nodes or n_rows, n_rows, 2 ** min(depth, 40)))
@@ -53,13 +51,8 @@ class Grower:
         self.draws_columns = n_drawn < n_columns
         categorical = np.array([names is not None for names in features.categories])
         self.bins = make_bins(numbers, categorical, weight, max_bins and int(max_bins))
-        self.pace = Pace(len(self.bins.first_column) - 1)
+        self.trial = ThreadTrial()
         self.idle_workspaces: list[tuple[Search, Growth]] = []
-
-    @cached_property
-    def floats(self) -> np.ndarray:
-        """The table in the form that `Tree.find_leaves` reads without a copy."""
-        return as_floats(self.numbers)
 
     def grow(
         self,
@@ -69,7 +62,7 @@ class Grower:
         seed: int = 0,
         leaf_hessians: np.ndarray | None = None,
     ) -> tuple[Tree, np.ndarray]:
-        """Grow a tree on `rows` (default: all). Returns it, and the leaf of each of those rows.
+        """Grow a tree on `rows`, in rising order (default: all). Returns it, and their leaves.
 
         `seed` draws the columns. `leaf_hessians`, if given, replace `hessians` once the splits are
         chosen. Rows that were left out get leaf 0.
@@ -79,31 +72,30 @@ class Grower:
         except IndexError:  # the first tree, or other threads have them all
             n_categories = max(len(names or ()) for names in self.features.categories)
             search, tree = make_workspace(
-                self.bins, self.limits, self.classes, self.n_outputs, n_categories
+                self.bins, self.limits, self.classes, n_categories, self.trial.n_threads
             )
-            link_search(self.bins, search, self.rules, tree)
         g, h = np.ascontiguousarray(gradients), np.ascontiguousarray(hessians)
+        leaf_h = h if leaf_hessians is None else np.ascontiguousarray(leaf_hessians)
         rows = self.all_rows if rows is None else rows.astype(np.uint32)
-        sizes = plant(tree, search.pairs, g, h, rows, int(seed))
-        rules = self.rules.allowing_for_rounding(*sizes)
+        sample = Sample(g, h, leaf_h, rows, np.zeros(len(h), np.uint32))
+        task = self.bins, search, tree, sample, self.rules, self.limits, int(seed)
 
-        def grow_whole_tree(threaded: bool) -> int:
-            n_nodes, finished = 1, False
-            limits = self.limits._replace(threaded=True) if threaded else self.limits
+        def grow_whole_tree(n_threads: int) -> int:
+            n_nodes, finished = 0, False
             while not finished:
                 stop_if_cancelled()
-                n_nodes, finished = grow(self.bins, search, rules, limits, tree, n_nodes)
+                n_nodes, finished = grow(*task, n_nodes, n_threads, PAUSE_AFTER_CELLS)
             return n_nodes
 
-        n_nodes = self.pace.run(grow_whole_tree)
+        n_nodes = self.trial.run(grow_whole_tree)
+        kept, leaves = np.arange(n_nodes), sample.leaves
         if self.gamma > 0:
-            n_nodes = prune(tree, n_nodes, self.gamma)
-
-        if leaf_hessians is not None:
-            search.pairs[:, H] = leaf_hessians
-        values, leaves = np.empty((n_nodes, self.n_outputs)), np.zeros(len(h), np.uint32)
-        depth = finish(tree, search.pairs, self.classes, rows, rules.reg_lambda, values, leaves)
-        values = values if len(self.classes) else values[:, 0]
-        nodes, categories = tree.nodes[:n_nodes].copy(), tree.left_categories[:n_nodes].copy()
+            kept, new_number = prune(tree.nodes[:n_nodes], self.gamma)
+            leaves = new_number[leaves]
+        nodes, categories = tree.nodes.take(kept), tree.left_categories.take(kept, axis=0)
+        sums, depth = tree.leaf_sums[0].take(kept, axis=0), int(tree.spans["depth"][kept].max())
         self.idle_workspaces.append((search, tree))
-        return Tree(nodes, values, categories, depth, self.features), leaves
+        values = sums[:, G:] if len(self.classes) else sums[:, G]
+        return Tree(
+            nodes, values.copy(), categories, depth, self.features, sums[:, H].copy()
+        ), leaves

@@ -5,39 +5,39 @@ Python's heapq does the same, but would add seconds of compiling.
 
 import numpy as np
 
-from gbt_teach.engine.compiler import inner
+from gbt_teach.engine.compiler import inlined
 from gbt_teach.engine.splits import TIE
 
-# Entry 0 holds the number waiting, so that the entries below entry i are 2i and 2i + 1.
+# Entry 0 holds the number of leaves, so that the entries below entry i are 2i and 2i + 1.
 
 
-@inner
-def join(waiting: np.ndarray, nodes: np.ndarray, leaf: int) -> None:
+@inlined
+def push(heap: np.ndarray, nodes: np.ndarray, leaf: int) -> None:
     """Add a leaf, if it has a split to offer."""
     if nodes[leaf]["gain"] >= 0:
-        place = waiting[0] = waiting[0] + 1
-        while place > 1 and goes_first(nodes, leaf, waiting[place // 2]):
-            waiting[place], place = waiting[place // 2], place // 2
-        waiting[place] = leaf
+        place = heap[0] = heap[0] + 1
+        while place > 1 and goes_first(nodes, leaf, heap[place // 2]):
+            heap[place], place = heap[place // 2], place // 2
+        heap[place] = leaf
 
 
-@inner
-def take_best(waiting: np.ndarray, nodes: np.ndarray) -> int:
+@inlined
+def pop(heap: np.ndarray, nodes: np.ndarray) -> int:
     """Remove the leaf whose split gains most."""
-    best, last, size = waiting[1], waiting[waiting[0]], waiting[0] - 1
-    waiting[0], place = size, 1
+    best, last, size = heap[1], heap[heap[0]], heap[0] - 1
+    heap[0], place = size, 1
     while 2 * place <= size:
         below = 2 * place
-        if below < size and goes_first(nodes, waiting[below + 1], waiting[below]):
+        if below < size and goes_first(nodes, heap[below + 1], heap[below]):
             below += 1
-        if goes_first(nodes, last, waiting[below]):
+        if goes_first(nodes, last, heap[below]):
             break
-        waiting[place], place = waiting[below], below
-    waiting[place] = last
+        heap[place], place = heap[below], below
+    heap[place] = last
     return best
 
 
-@inner
+@inlined
 def goes_first(nodes: np.ndarray, leaf: int, rival: int) -> bool:
     """The higher gain goes first; of two that tie, the older leaf."""
     gain, rival_gain = nodes[leaf]["gain"], nodes[rival]["gain"]

@@ -1,48 +1,67 @@
-"""Fill the tables of sums that the scan reads. Most of a fit's time is spent here."""
+"""Fill the tables of sums that the scan reads. Most of a fit's time is spent here.
+
+A node gets a histogram, with every column's table end to end, if it has rows enough and no column
+has too many bins. Otherwise its columns are summed one at a time.
+"""
 
 import numpy as np
 
 from gbt_teach.engine.bins import Bins
-from gbt_teach.engine.compiler import inner
-from gbt_teach.engine.prefetch import prefetch
-from gbt_teach.engine.splits import COUNT, G, H, leaf_value
+from gbt_teach.engine.compiler import inlined
+from gbt_teach.engine.fixed_point import G, H
 
-NO_CLASSES = np.empty(0, np.uint8)
 FEW_ROWS = 40
-AHEAD = 12  # rows: about as many as are tallied while one is on its way from memory
-SPARE = 2  # a histogram's columns are H, G, one that nothing reads, and the count
+BATCH = 64
 
 
-@inner
-def sum_rows(pairs: np.ndarray, classes: np.ndarray, rows: np.ndarray, total: np.ndarray) -> None:
-    """The sums of a whole group. `pairs` holds each row's (h, g).
-
-    `classes` is empty, unless there is a G for each class: then a row's g goes to its class's.
-    """
-    h = g = 0.0
-    for row in rows:
-        h, g = h + pairs[row, H], g + pairs[row, G]
-    total[H], total[G], total[COUNT] = h, g, len(rows)
-    if len(classes):
-        total[G:COUNT] = 0.0
-        for row in rows:
-            total[G + classes[row]] += pairs[row, G]
-
-
-@inner
-def tally_column(
-    codes: np.ndarray, pairs: np.ndarray, classes: np.ndarray, rows: np.ndarray, table: np.ndarray
+@inlined
+def fill_histogram(
+    bins: Bins, block: int, pairs: np.ndarray, rows: np.ndarray, histogram: np.ndarray
 ) -> None:
-    """Add each row to its bin's sums, for one column."""
-    for row in rows:
-        code, h, g = codes[row], pairs[row, H], pairs[row, G]
-        table[code, H] += h
-        table[code, G + classes[row] if len(classes) else G] += g
-        table[code, COUNT] += 1.0
+    """Fill the tables of a block of columns, but for their skipped bins, in one pass."""
+    first, stop = bins.first_column[block], bins.first_column[block + 1]
+    tables = histogram[bins.first_slot[first] : bins.first_slot[stop]]
+    clear(tables)
+    starts, sums, flat_pairs = bins.list_starts[block], tables.flat, pairs.flat
+    # If no bin is skipped, all lists have one length, and need not be looked up.
+    width = np.uint64(stop - first if starts[-1] - starts[0] == (stop - first) * len(pairs) else 0)
+    lists = bins.lists[starts[0] :] if width else bins.lists
+    scattered = len(pairs) > max(4 * len(rows), 30_000)
+    for begin in range(0, len(rows), BATCH):
+        batch, fetched = rows[begin : begin + BATCH], 0
+        if scattered:  # ask memory for all of them at once, and so wait only once
+            for row in batch:
+                start, end = list_span(starts, width, row)
+                fetched += flat_pairs[2 * np.int64(row)] + lists[start] + lists[end]
+            histogram[-1, H] = fetched  # a spare slot: a result that is never stored is never read
+        for row in batch:
+            h, g = flat_pairs[2 * np.int64(row) + H], flat_pairs[2 * np.int64(row) + G]
+            start, end = list_span(starts, width, row)
+            for entry in range(start, end):
+                place = np.int64(lists[entry])
+                sums[place + H] += h
+                sums[place + G] += g
 
 
-@inner
-def tally_skipping(
+@inlined
+def list_span(starts: np.ndarray, width: np.uint64, row: np.uint32) -> tuple[np.uint64, np.uint64]:
+    """Where a row's list begins and ends."""
+    if width:
+        return row * width, row * width + width
+    return starts[row], starts[row + np.uint64(1)]
+
+
+@inlined
+def fill_skipped_bin(table: np.ndarray, skipped_bin: int, total: np.ndarray) -> None:
+    """The bin that was left out holds whatever the others do not."""
+    h, g = total[H], total[G]
+    for code in range(len(table)):
+        h, g = h - table.flat[2 * code + H], g - table.flat[2 * code + G]
+    table[skipped_bin, H], table[skipped_bin, G] = h, g
+
+
+@inlined
+def fill_column(
     codes: np.ndarray,
     skipped_bin: int,
     pairs: np.ndarray,
@@ -52,117 +71,66 @@ def tally_skipping(
     table: np.ndarray,
     spare: np.ndarray,
 ) -> None:
-    """Like `tally_column`, but a very common bin, if there is one, gets what the others leave."""
-    others = rows
-    # Among a few rows, cuts often tie, and the rounding of a subtraction could choose between them.
-    if skipped_bin >= 0 and len(rows) > FEW_ROWS:
-        n_others = np.uint64(0)
+    """Add each row to its bin's sums. A very common bin gets what the others leave."""
+    n_rows, skips = len(rows), skipped_bin >= 0 and len(rows) > FEW_ROWS
+    if skips:
+        n_rows = 0
         for row in rows:
-            spare[n_others] = row
-            n_others += np.uint64(codes[row] != skipped_bin)
-        others = spare[:n_others]
-    tally_column(codes, pairs, classes, others, table)
-    if len(others) < len(rows):
-        skipped = table[skipped_bin]
-        sum_rows(pairs, classes, others, skipped)
+            spare[np.uint64(n_rows)] = row
+            n_rows += codes[row] != skipped_bin
+        sum_rows(pairs, classes, spare[:n_rows], table[skipped_bin])
         for part in range(len(total)):
-            skipped[part] = total[part] - skipped[part]
+            table[skipped_bin, part] = total[part] - table[skipped_bin, part]
+    for place in range(n_rows):
+        row = spare[place] if skips else rows[place]
+        code, h, g = codes[row], pairs[row, H], pairs[row, G]
+        table[code, H] += h
+        table[code, output_of(classes, row)] += g
 
 
-@inner
-def tally_block(
-    bins: Bins,
-    block: int | np.int64,
-    pairs: np.ndarray,
-    rows: np.ndarray,
-    total: np.ndarray,
-    histogram: np.ndarray,
-) -> None:
-    """Fill a block of columns' tables, laid end to end, and `total`, in one pass over the rows."""
-    first, stop = bins.list_column[block], bins.list_column[block + 1]
-    tables = histogram[bins.first_slot[first] : bins.first_slot[stop]]
-    clear(tables)
-    starts = bins.list_starts[block]
-    # If no bin is left out, all lists have one length, and need not be looked up.
-    width = np.uint64(stop - first if starts[-1] - starts[0] == (stop - first) * len(pairs) else 0)
-    lists = bins.lists[starts[0] :] if width else bins.lists
-    total_h = total_g = 0.0
-    sums = tables.flat  # four to a slot
-    scattered = len(rows) > 0 and rows[-1] - rows[0] > max(2 * len(rows), 30_000)
-    n_to_fetch = len(rows) - 2 * AHEAD if scattered else 0
-    for place in range(len(rows)):
-        row = rows[np.uint64(place)]
-        if place < n_to_fetch:
-            soon = rows[np.uint64(place + AHEAD)]
-            start, end = list_span(starts, width, soon)
-            prefetch(pairs, 2 * soon)
-            prefetch(lists, start)
-            prefetch(lists, end)
-            if not width:
-                prefetch(starts, rows[np.uint64(place + 2 * AHEAD)])
-        h, g = pairs[row, H], pairs[row, G]
-        total_h, total_g = total_h + h, total_g + g
-        start, end = list_span(starts, width, row)
-        for entry in range(start, end):
-            slot = 4 * np.int64(lists[entry])
-            sums[slot + H] += h
-            sums[slot + G] += g
-            sums[slot + SPARE] += 1.0  # a processor adds four neighbours in one step
-            sums[slot + SPARE + 1] += 1.0  # the count
-    total[H], total[G], total[COUNT] = total_h, total_g, len(rows)  # the same from every block
-    # The bin that was left out holds whatever the others do not.
-    for column in range(first, stop):
-        if bins.skipped_bin[column] >= 0:
-            table = histogram[bins.first_slot[column] : bins.first_slot[column + 1]]
-            h, g, count = total[H], total[G], total[COUNT]
-            for code in range(len(table)):
-                h, g, count = h - table[code, H], g - table[code, G], count - table[code, COUNT]
-            skipped = table[bins.skipped_bin[column]]
-            skipped[H], skipped[G], skipped[COUNT] = h, g, count
+@inlined
+def sum_rows(pairs: np.ndarray, classes: np.ndarray, rows: np.ndarray, total: np.ndarray) -> None:
+    """The sums of a whole group."""
+    h = g = 0
+    clear(total)
+    for row in rows:
+        h += pairs[row, H]
+        if len(classes):
+            total[output_of(classes, row)] += pairs[row, G]
+        else:
+            g += pairs[row, G]
+    total[H], total[G] = h, total[G] + g
 
 
-@inner
-def list_span(starts: np.ndarray, width: np.uint64, row: np.uint32) -> tuple[np.uint64, np.uint64]:
-    """Where a row's list begins and ends."""
-    if width:
-        return row * width, row * width + width
-    return starts[row], starts[row + np.uint64(1)]
+@inlined
+def output_of(classes: np.ndarray, row: int) -> np.uint64:
+    """Which G a row's g belongs to. `classes` is empty, unless there is one for each class."""
+    return np.uint64(G + classes[row] if len(classes) else G)
 
 
-@inner
-def add_parts(parts: np.ndarray, low: int, sums: np.ndarray) -> None:
-    """Add up the sums that were tallied for each part of the rows, from place `low` on."""
-    clear(sums)
-    for part in range(len(parts)):
-        piece = parts[part][low:]
-        for place in range(sums.size):
-            sums.flat[place] += piece.flat[place]
+@inlined
+def add(sums: np.ndarray, other: np.ndarray, sign: int) -> None:
+    for place in range(sums.size):
+        sums.flat[place] += sign * other.flat[place]
 
 
-@inner
-def subtract(parent: np.ndarray, child: np.ndarray) -> None:
-    """Turn a parent's sums into those of its other child, without visiting a row."""
-    for place in range(parent.size):
-        parent.flat[place] -= child.flat[place]
-
-
-@inner
+@inlined
 def clear(sums: np.ndarray) -> None:
     for place in range(sums.size):
-        sums.flat[place] = 0.0
+        sums.flat[place] = 0
 
 
-@inner
+@inlined
 def wipe(table: np.ndarray, occupied: np.ndarray) -> None:
     """Set a table back to zero. If few of its bins are occupied, visit only those."""
     few = len(occupied) * 8 < len(table)
     clear(table[-1:] if few else table)
     for part in range(table.shape[1] if few else 0):
         for code in occupied:
-            table[code, part] = 0.0
+            table[code, part] = 0
 
 
-@inner
+@inlined
 def occupied_bins(
     table: np.ndarray, codes: np.ndarray, rows: np.ndarray, order: np.ndarray
 ) -> np.int64:
@@ -172,7 +140,7 @@ def occupied_bins(
     if len(rows) * 12 > len(table):
         for code in range(missing):
             order[found] = code
-            found += np.uint64(table[code, COUNT] > 0)
+            found += np.uint64(table[code, H] > 0)
     else:  # a few rows in a long table: sorting them is quicker than walking it
         sort_codes(codes, rows, len(table), order[: len(rows)], order[len(rows) :])
         previous = -1
@@ -183,7 +151,7 @@ def occupied_bins(
     return np.int64(found)
 
 
-@inner
+@inlined
 def sort_codes(
     codes: np.ndarray, rows: np.ndarray, n_bins: int, ordered: np.ndarray, spare: np.ndarray
 ) -> None:
@@ -211,25 +179,5 @@ def sort_codes(
             target[starts[pile]] = code
             starts[pile] += 1
         source, target, shift = target, source, shift + 8
-    copy(source, ordered)
-
-
-@inner
-def sort_categories(order: np.ndarray, table: np.ndarray, output: int) -> None:
-    """Put bins in order of their leaf value, by insertion: there are 255 at most."""
-    for end in range(1, len(order)):
-        code, place = order[end], end
-        value = leaf_value(table[code, output], table[code, H], 0.0)
-        while place > 0:
-            before = table[order[place - 1]]
-            if leaf_value(before[output], before[H], 0.0) <= value:
-                break
-            order[place] = order[place - 1]
-            place -= 1
-        order[place] = code
-
-
-@inner
-def copy(source: np.ndarray, target: np.ndarray) -> None:
-    for place in range(len(target)):
-        target[place] = source[place]
+    for place in range(n):
+        ordered[place] = source[place]

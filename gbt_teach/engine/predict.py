@@ -1,9 +1,12 @@
 """Take rows down fitted trees."""
 
+from typing import Any
+
 import numpy as np
 
-from gbt_teach.engine.compiler import compiled, inner
+from gbt_teach.engine.compiler import compiled, inlined
 
+BATCH = 128  # rows that stay in the cache while they walk
 NODE = np.dtype(
     [
         ("threshold", float),  # values up to this go left
@@ -18,7 +21,7 @@ NODE = np.dtype(
 )
 
 
-@inner
+@inlined
 def walk(
     nodes: np.ndarray, left_categories: np.ndarray, depth: int, X: np.ndarray, at: np.ndarray
 ) -> None:
@@ -26,7 +29,7 @@ def walk(
     at[:] = 0
     has_categories = left_categories.shape[1] > 0
     for _ in range(depth):
-        for row in range(np.uint64(len(X))):
+        for row in range(len(X)):
             node = nodes[at[row]]
             value = X[row, node["column"]]
             goes_right = value > node["threshold"]
@@ -37,7 +40,12 @@ def walk(
             at[row] = node["left"] + goes_right
 
 
-_walk = compiled(walk)
+@compiled
+def _walk(
+    _: Any, nodes: np.ndarray, categories: np.ndarray, depth: int, X: np.ndarray, at: np.ndarray
+) -> None:
+    for start in range(0, len(X), BATCH):
+        walk(nodes, categories, depth, X[start : start + BATCH], at[start : start + BATCH])
 
 
 def find_leaves(
@@ -51,9 +59,9 @@ def find_leaves(
 
 @compiled
 def add_trees(
+    _: Any,
     X: np.ndarray,
     scores: np.ndarray,
-    at: np.ndarray,
     nodes: np.ndarray,
     left_categories: np.ndarray,
     values: np.ndarray,
@@ -61,8 +69,9 @@ def add_trees(
     depths: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
-    for start in range(0, len(X), len(at)):  # a few rows at a time stay in the cache
-        batch, totals = X[start : start + len(at)], scores[start : start + len(at)]
+    at = np.empty(BATCH, np.uint32)
+    for start in range(0, len(X), BATCH):
+        batch, totals = X[start : start + BATCH], scores[start : start + BATCH]
         for tree in range(len(depths)):
             root, leaves = roots[tree], at[: len(batch)]
             walk(nodes[root:], left_categories[root:], depths[tree], batch, leaves)

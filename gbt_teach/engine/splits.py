@@ -4,16 +4,16 @@ A group is known by three sums: G of its gradients, H of its hessians, and its r
 residuals, g = -residual and h = 1, so H counts the rows and -G/H is their mean residual.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbt_teach.engine.compiler import inner
-
-# Where each sum lies in a row of a table: [H, G, count]. A tree for K classes has K of G.
-H, G, COUNT = 0, 1, -1
+from gbt_teach.engine.compiler import in_any_order, inlined, inner
+from gbt_teach.engine.fixed_point import G, H, Units, count_of, h_of
 
 TIE = 1e-10  # gains this close, as a share, are equal: rounding must not choose between them
+FREE_CATEGORIES = 12
+LUCK_PER_CATEGORY = 0.75  # in variances; sorting pure noise gains about 2/π
 
 
 class Rules(NamedTuple):
@@ -22,17 +22,19 @@ class Rules(NamedTuple):
     reg_lambda: float
     min_samples_leaf: int
     min_child_weight: float
-    noise: float  # a leaf value this small is rounding error
-
-    def allowing_for_rounding(self, total_h: float, total_abs_g: float) -> "Rules":
-        """The rules for sums of this size, in which the last few digits mean nothing."""
-        least_h = max(1e-13 * total_h, 1e-150)
-        weight = max(self.min_child_weight - least_h, least_h)
-        noise = 1e-12 * total_abs_g / max(total_h, least_h)
-        return Rules(self.reg_lambda, self.min_samples_leaf, weight, noise)
+    noise: float = 0.0  # a leaf value this small is rounding error
 
 
 @inner
+def allowing_for_rounding(rules: Rules, total_abs_g: float, total_h: float) -> Rules:
+    """The rules for sums of this size, in which the last few digits mean nothing."""
+    least_h = max(1e-13 * total_h, 1e-150)
+    weight = max(rules.min_child_weight - least_h, least_h)
+    noise = 1e-12 * total_abs_g / max(total_h, least_h)
+    return Rules(rules.reg_lambda, rules.min_samples_leaf, weight, noise)
+
+
+@inlined
 def leaf_value(g: float, h: float, reg_lambda: float) -> float:
     """The step that lowers a group's loss most: -G / (H + λ)."""
     if h + reg_lambda < 1e-150:  # no curvature is left, and the step would be infinite
@@ -40,8 +42,8 @@ def leaf_value(g: float, h: float, reg_lambda: float) -> float:
     return -g / (h + reg_lambda)
 
 
-@inner
-def split_gain(left_g: float, left_h: float, g: float, h: float, reg_lambda: float) -> float:
+@inlined
+def split_gain(left_g: Any, left_h: Any, g: float, h: float, reg_lambda: float) -> Any:
     """worth(left) + worth(right) - worth(parent), where a group is worth G² / (H + λ).
 
     This is equation 7 of the XGBoost paper (Chen and Guestrin, 2016) without its ½ and γ; for
@@ -55,13 +57,15 @@ def split_gain(left_g: float, left_h: float, g: float, h: float, reg_lambda: flo
     return left + right - reg_lambda * parent**2
 
 
-@inner
+@inlined
 def scan(
     table: np.ndarray,
     order: np.ndarray,
     total: np.ndarray,
     missing_left: bool,
     rules: Rules,
+    units: Units,
+    left: np.ndarray,
     gains: np.ndarray,
 ) -> None:
     """Move the table's rows to the left one by one, in `order`, and write down each cut's gain.
@@ -69,43 +73,56 @@ def scan(
     The table has a row of sums for each value, bin or category, and a last row for missing values.
     The last cut leaves only those on the right. A cut that breaks the rules gets a gain of -inf.
     """
-    missing = table[-1]
-    total_count, total_h = total[COUNT], total[H]
-    gains[:] = 0.0
-    for output in range(G, len(total) - 1):  # once, unless there is a G for each class
-        total_g = total[output]
-        if total_g == 0 and output > G:  # none of this class is here
+    total_count, total_h = count_of(total[H], units), h_of(total[H], units)
+    for output in range(G, len(total)):  # once, unless there is a G for each class
+        if total[output] == 0 and output > G:  # none of this class is here
             continue
-        count, h, g = 0.0, 0.0, 0.0
-        if missing_left:
-            count, h, g = missing[COUNT], missing[H], missing[output]
+        packed, g = table[-1, H] * missing_left, table[-1, output] * missing_left
         for cut in range(len(order)):
-            count += table[order[cut], COUNT]
-            h += table[order[cut], H]
-            g += table[order[cut], output]
+            packed, g = packed + table[order[cut], H], g + table[order[cut], output]
+            left[H, cut], left[G, cut] = packed, g
+        # In a loop of their own, the processor works out several gains at once.
+        total_g = total[output] * units.g
+        for cut in range(len(order)):
+            count, h = count_of(left[H, cut], units), h_of(left[H, cut], units)
+            gain = split_gain(left[G, cut] * units.g, h, total_g, total_h, rules.reg_lambda)
+            gain += gains[cut] if output > G else 0.0
             enough_rows = min(count, total_count - count) >= rules.min_samples_leaf
-            if enough_rows and min(h, total_h - h) >= rules.min_child_weight:
-                gains[cut] += split_gain(g, h, total_g, total_h, rules.reg_lambda)
-            else:
-                gains[cut] = -np.inf
+            enough_h = (h >= rules.min_child_weight) & (total_h - h >= rules.min_child_weight)
+            gains[cut] = gain if enough_rows & enough_h else -np.inf
 
 
 @inner
+def gain_by_luck(
+    n_categories: int | np.int64,
+    pairs: np.ndarray,
+    classes: np.ndarray,
+    rows: np.ndarray,
+    total: np.ndarray,
+    units: Units,
+) -> float:
+    """What sorting so many categories would gain even if they were noise. A dozen are free."""
+    total_h, squares = h_of(total[H], units), 0.0
+    for output in range(G, len(total)):
+        mean = total[output] * units.g / total_h
+        for row in rows:
+            counts = len(classes) == 0 or G + classes[row] == output
+            squares += (counts * pairs[row, G] * units.g - mean * h_of(pairs[row, H], units)) ** 2
+    return LUCK_PER_CATEGORY * (n_categories - FREE_CATEGORIES) * squares / total_h
+
+
+@in_any_order
+def highest(gains: np.ndarray) -> float:
+    top = -np.inf
+    for cut in range(len(gains)):
+        top = gains[cut] if gains[cut] > top else top
+    return top
+
+
+@inlined
 def beats(gain: float, rival: float, h: float, rules: Rules) -> bool:
     """Is `gain` higher than `rival` by more than rounding error, in a group of weight `h`?"""
     return gain > rival and gain - rival > TIE * abs(gain) + h * rules.noise**2
-
-
-@inner
-def first_best(gains: np.ndarray, h: float, rules: Rules) -> int:
-    """The position of the highest gain. Of several that tie, the first."""
-    highest = -np.inf
-    for gain in gains:
-        highest = max(highest, gain)
-    position = 0
-    while beats(highest, gains[position], h, rules):
-        position += 1
-    return position
 
 
 @inner

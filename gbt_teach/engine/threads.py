@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from time import perf_counter
 from typing import TypeVar
@@ -13,10 +13,9 @@ import numba
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_PROCESSES = 4  # each holds its own copy of NumPy, pandas and numba
+MOST_THREADS = 8  # within one tree
 _FIRST_PROCESS = os.getpid()
 _worker = threading.local()
-processes_started = threading.Event()  # joblib keeps them for some minutes
 
 
 def n_threads() -> int:
@@ -71,55 +70,32 @@ def stop_if_cancelled() -> None:
         raise CancelledError
 
 
-class Pace:
+class ThreadTrial:
     """Runs a repeated job on numba's threads only while that proves quicker than running it alone.
 
-    Those threads meet at every node. On a busy machine, such as a class's shared server, each
-    meeting can wait for a turn on a core, and a fit would take twenty times as long.
+    Those threads meet at every large node. On a busy machine, such as a class's shared server,
+    each meeting can wait for a turn on a core, and a fit would take twenty times as long.
     """
 
     next_trial = 0.0  # shared by all fits: the machine is busy for all of them
 
-    def __init__(self, n_parts: int) -> None:
+    def __init__(self) -> None:
         numba.get_num_threads()  # starts the pool, which saved code needs even to load
-        self.n_threads = min(n_threads(), n_parts)
+        self.n_threads = min(n_threads(), MOST_THREADS)
         self.times_alone: deque[float] = deque(maxlen=2)  # two, as the first may include compiling
-        self.threaded = False
 
-    def run(self, job: Callable[[bool], Result]) -> Result:
-        """Call `job(threaded)`, and time it."""
-        if self.n_threads == 1 or n_threads() == 1:  # the second, if a worker is calling
-            return job(False)
+    def is_due(self) -> bool:
+        return len(self.times_alone) == 2 and perf_counter() >= ThreadTrial.next_trial
+
+    def run(self, job: Callable[[int], Result]) -> Result:
+        """Call `job(n_threads)`, and time it."""
+        threaded = min(self.n_threads, n_threads()) > 1 and self.is_due()  # a worker may be calling
         started = perf_counter()
-        self.threaded = len(self.times_alone) == 2 and started >= Pace.next_trial
-        result = self.follow(job)
+        result = job(self.n_threads if threaded else 1)
         seconds = perf_counter() - started
-        if self.threaded:
-            lost = seconds - min(self.times_alone)
-            Pace.next_trial = perf_counter() + 10 * lost  # so trials waste a tenth at most
+        if threaded:
+            lost = seconds - min(self.times_alone, default=seconds)
+            ThreadTrial.next_trial = perf_counter() + 10 * lost  # so trials waste a tenth at most
         else:
             self.times_alone.append(seconds)
         return result
-
-    def follow(self, job: Callable[[bool], Result]) -> Result:
-        """Call `job(threaded)`, on threads if the timed job last ran on them."""
-        if not self.threaded or n_threads() == 1:
-            return job(False)
-        usual = numba.get_num_threads()
-        numba.set_num_threads(self.n_threads)
-        try:
-            return job(True)
-        finally:
-            numba.set_num_threads(usual)
-
-
-def in_processes(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Like `in_parallel`, for long work on small tables, where Python's own share of the time is
-    so large that threads would only queue for the interpreter. Starting up takes a second or two.
-    """
-    import joblib
-
-    processes_started.set()
-    yield function(items[0])  # here first, so that any compiling or complaining is done once
-    pool = joblib.Parallel(min(n_threads(), MOST_PROCESSES), return_as="generator")
-    yield from pool(map(joblib.delayed(function), items[1:]))

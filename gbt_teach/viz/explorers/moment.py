@@ -160,7 +160,7 @@ class Moment:
         residuals, p = self.residuals[in_leaf], self.guess_before[in_leaf]
         name, total = ("Σ p(1 − p)", p @ (1 - p)) if self.classifies else ("rows", len(residuals))
         if self.many:
-            factor = model.loss_.caution[model.method]
+            factor = model.loss_.hessian_factor[model.method]
             name, total = f"{style.number(factor)} {name}", factor * total
         if model.reg_lambda:
             name, total = f"{name} + λ", total + model.reg_lambda

@@ -1,0 +1,71 @@
+"""How far each leaf of a grown tree should step, where -G/H is not the answer."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gbt_teach.losses import Loss, SmoothLoss
+from gbt_teach.tree import Tree
+
+
+def rows_by_leaf(
+    tree: Tree, leaves: np.ndarray, rows: np.ndarray | None
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each leaf, with those of the `rows` (default: all) that are in it."""
+    own = leaves if rows is None else leaves[rows]
+    order = np.argsort(own.astype(np.min_scalar_type(len(tree.nodes))), kind="stable")
+    ends = np.cumsum(tree.count[tree.leaves])[:-1]
+    return zip(tree.leaves, np.split(order if rows is None else rows[order], ends), strict=True)
+
+
+def with_best_leaves(
+    tree: Tree,
+    leaves: np.ndarray,
+    rows: np.ndarray | None,
+    loss: Loss,
+    y: np.ndarray,
+    score: np.ndarray,
+    weight: np.ndarray | None,
+) -> Tree:
+    """Give each leaf the value that lowers its rows' loss most: for absolute error, a median."""
+    value = np.full(len(tree.nodes), np.nan)
+    for leaf, own in rows_by_leaf(tree, leaves, rows):
+        own_weight = None if weight is None else weight[own]
+        value[leaf] = loss.leaf_value(y.take(own), score.take(own), own_weight)
+    return replace(tree, value=value)
+
+
+def with_safe_leaves(
+    tree: Tree,
+    leaves: np.ndarray,
+    rows: np.ndarray | None,
+    loss: SmoothLoss,
+    y: np.ndarray,
+    score: np.ndarray,
+    weight: np.ndarray,
+    rate: float,
+    output: int,
+) -> Tree:
+    """Halve a leaf's Newton step while it makes its rows worse, or half of it does as well.
+
+    Where the loss is nearly straight, H is tiny, and -G/H overshoots by any amount.
+    """
+    rate = min(rate, 1.0)  # a higher rate overshoots on purpose
+    if rate * np.abs(tree.value).max() <= loss.safe_step:
+        return tree
+    direction = np.eye(score.shape[1])[output] if score.ndim == 2 else 1.0
+
+    def total_loss(own: np.ndarray, step: float) -> float:
+        with np.errstate(over="ignore"):
+            return float(loss.loss(y[own], score[own] + step * direction) @ weight[own])
+
+    value = tree.value.copy()
+    for leaf, own in rows_by_leaf(tree, leaves, rows):
+        while abs(step := rate * value[leaf]) > loss.safe_step:
+            before, half, whole = (total_loss(own, share * step) for share in (0, 0.5, 1))
+            no_worse = whole <= before + 1e-12 * abs(before)
+            if no_worse and not abs(half - whole) < 1e-9 * (before - whole):
+                break
+            value[leaf] /= 2
+    return replace(tree, value=value)
