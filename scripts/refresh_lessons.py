@@ -12,6 +12,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -23,6 +24,9 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 from PIL import Image
 from slides import slide_types
+
+from gbt_teach.exercises.catalogue import exercises
+from gbt_teach.exercises.guidance import example_text
 
 ROOT = Path(__file__).resolve().parent.parent
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -54,6 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def refresh(lesson: Path) -> None:
     notebook = nbformat.reads(formatted(lesson), as_version=4)
+    write_examples(notebook)
     execute(notebook, lesson.parent)
     clean(notebook)
     lesson.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
@@ -71,6 +76,17 @@ def formatted(lesson: Path) -> str:
     if result.returncode:
         raise ValueError(result.stderr.strip())
     return result.stdout
+
+
+def write_examples(notebook: NotebookNode) -> None:
+    """Above each exercise, fill in the paragraph "**Example.**" with the one that is checked."""
+    for prose, code in pairwise(notebook.cells):
+        for exercise in exercises():
+            if f"check({exercise.name})" in code.source.splitlines():
+                prose.source = "\n\n".join(
+                    example_text(exercise) if paragraph.startswith("**Example.**") else paragraph
+                    for paragraph in prose.source.split("\n\n")
+                )
 
 
 def execute(notebook: NotebookNode, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+from itertools import pairwise
 
 import nbformat
 import pytest
@@ -9,6 +10,7 @@ from refresh_lessons import LESSONS, execute
 
 from gbt_teach.exercises import check
 from gbt_teach.exercises.catalogue import exercises
+from gbt_teach.exercises.guidance import example_text
 
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.stem)
 
@@ -64,6 +66,14 @@ def test_it_sets_and_checks_each_of_its_two_to_four_exercises(lesson):
     assert (1 if lesson.name.startswith("00") else 2) <= len(own) <= 4
     assert set(own) <= set(map(defined_name, nodes))
     assert set(own) <= set(map(checked_name, nodes))
+
+
+@each_lesson
+def test_the_example_above_each_exercise_is_the_one_that_is_checked(lesson):
+    cells = nbformat.read(lesson, as_version=4).cells
+    for name, exercise in declared(lesson).items():
+        prose = next(above for above, cell in pairwise(cells) if f"check({name})" in cell.source)
+        assert example_text(exercise) in prose.source.split("\n\n")
 
 
 @each_lesson
