@@ -1,12 +1,13 @@
 """The `gbt-teach` command: its arguments, and what each subcommand calls."""
 
+import io
 import secrets
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gbt_teach.cli import course, launch
+from gbt_teach.cli import assignment, course, launch, work
 from gbt_teach.exercises.worksheet import write_worksheet
 
 
@@ -15,6 +16,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     end = words.index("--") if "--" in words else len(words)
     options = _parser().parse_args(words[:end], Namespace(passed_on=words[end + 1 :]))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has a ✓ or a λ.
     try:
         options.run(options)
     except (OSError, ValueError) as error:
@@ -25,6 +28,20 @@ def _start(options: Namespace) -> None:
     lessons = course.copy_lessons(options.folder or course.course_folder())
     if not options.no_launch:
         launch.open_jupyterlab(lessons[0], options.passed_on)
+
+
+def _progress(options: Namespace) -> None:
+    work.show_progress(options.folder or course.course_folder())
+
+
+def _export(options: Namespace) -> None:
+    folder = options.folder or course.course_folder()
+    work.export_booster(folder, options.out or folder / "my_booster.py")
+
+
+def _assignment(options: Namespace) -> None:
+    path = assignment.write_assignment(options.what, options.out)
+    print(f"Wrote {path}\nNext, in {options.out}: nbgrader generate_assignment {path.stem}")
 
 
 def _test(options: Namespace) -> None:
@@ -63,13 +80,28 @@ def _parser() -> ArgumentParser:
     start.epilog = "Options after -- go to JupyterLab: gbt-teach start -- --port=9000 --no-browser"
     start.add_argument("--no-launch", action="store_true", help="copy the lessons and stop")
 
-    for each in (start,):
+    progress = command("progress", _progress, "show which exercises pass in your saved notebooks")
+
+    export = command("export", _export, "write the booster as one file, with your answers in it")
+    export.add_argument("--out", metavar="FILE", type=_path, help="default: my_booster.py in DIR")
+
+    for each in (start, progress, export):
         about = f"your folder (default: this one if it holds lessons, else {course.COURSE_FOLDER})"
         each.add_argument("folder", metavar="DIR", nargs="?", type=_path, help=about)
 
     test = command("test", _test, "check the install: rerun the original lessons with nbval")
     test.epilog = "Options after -- go to pytest: gbt-teach test 01 03 -- --quiet"
     test.add_argument("lessons", metavar="NN", nargs="*", help="lesson numbers (default: all)")
+
+    task = command("assignment", _assignment, "write the source of an nbgrader assignment")
+    task.add_argument("what", metavar="NN|FILE.py", help="a lesson's number, or your own exercises")
+    task.add_argument(
+        "--out",
+        metavar="DIR",
+        type=_path,
+        default=".",
+        help="nbgrader's folder (default: this one)",
+    )
 
     sheet = command("worksheet", _worksheet, "write a pencil-and-paper worksheet and its key")
     sheet.add_argument("--seed", metavar="N", type=int, help="fixes the numbers (default: random)")
