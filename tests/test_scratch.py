@@ -5,6 +5,7 @@ import importlib
 import inspect
 import pickle
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,7 @@ def table(rng, n_rows, n_labels=5, gaps=0.15):
 @given(
     seed=st.integers(0, 10**6),
     n_classes=st.sampled_from([0, 2, 3]),
-    n_labels=st.sampled_from([2, 5, 12]),
+    n_labels=st.sampled_from([2, 5, 12, 30]),
     gaps=st.sampled_from([0, 0.15]),
     max_depth=st.integers(1, 3),
     learning_rate=st.sampled_from([0.1, 0.5]),
@@ -87,6 +88,28 @@ def test_new_gaps_and_new_categories_go_where_the_engine_sends_them(gaps):
     X, y = table(np.random.default_rng(0), 1001, gaps=gaps)
     new, _ = table(np.random.default_rng(1), 200, n_labels=7)
     assert_equal_on(new[["c", "b", "a"]], *both(X, y, "squared_error", n_estimators=5, max_depth=2))
+
+
+def test_a_column_of_many_labels_must_beat_luck():
+    rng = np.random.default_rng(0)
+    labels, a = rng.integers(100, size=(2, 800)), rng.normal(size=800)
+    X = pd.DataFrame({"a": a, "noise": labels[0].astype(str), "real": labels[1].astype(str)})
+    X[["noise", "real"]] = "label " + X[["noise", "real"]]
+    y = a + rng.normal(size=100)[labels[1]] + rng.normal(size=800)
+    ours, engine = both(X, y, "squared_error", n_estimators=20, max_depth=1)
+    assert_equal_on(X, ours, engine)
+    assert {tree["column"] for (tree,) in ours.trees_} == {"a", "real"}
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_step_that_overshoots_is_halved_as_in_the_engine(n_classes, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 2))
+    y = (rng.random(1000) < 0.02 * (X[:, 0] > 0)) * rng.integers(1, n_classes, 1000)
+    ours, engine = both(X, y, "log_loss", n_estimators=4, learning_rate=1.0, max_depth=2)
+    assert_equal_on(X, ours, engine)
+    monkeypatch.setattr(scratch, "with_safe_leaves", lambda tree, *rest: tree)
+    assert replace(ours, n_estimators=1).fit(X, y).trees_[0] != ours.trees_[0]
 
 
 class Poisson:

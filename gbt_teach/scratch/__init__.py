@@ -243,7 +243,7 @@ def best_question(column: pd.Series, g: Array, h: Array, reg_lambda: float) -> d
     G, H = np.array(tally_bins(codes, g, h, len(values)))
     # λ acts like one more row at each end, with g = 0 and h = λ: each side of any cut gets one.
     ends = np.r_[reg_lambda, np.zeros(len(H) - 2), reg_lambda]
-    gains = scan_bins(G, H + ends)
+    gains = np.array(scan_bins(G, H + ends))
     if not known.all():  # scan again with the gaps' bin first, and let each cut keep its better
         gains[:-1] = np.maximum(gains[:-1], scan_bins(np.roll(G, 1), np.roll(H, 1) + ends)[1:])
     cut = first_best(gains)
