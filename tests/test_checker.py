@@ -110,9 +110,9 @@ def test_the_fault_is_traced_to_an_earlier_exercise(body):
 
 def test_a_function_from_another_notebook_can_be_borrowed_as_advised():
     source = find("predict_booster").source()
-    advice = "from gbt_teach.scratch import predict_tree"
-    assert advice in check(cell(source)).message
-    assert check(cell(f"{advice}\n{source}")).passed
+    advice = ["from gbt_teach import yours_or_ours", 'predict_tree = yours_or_ours("predict_tree")']
+    assert all(line in check(cell(source)).message for line in advice)
+    assert check(cell("\n".join([*advice, source]))).passed
 
 
 def test_a_mistake_is_named_however_it_is_written():

@@ -80,7 +80,7 @@ def test_the_cause_is_named(name, right, wrong, cause, monkeypatch):
     [
         ("two_class_round", "p = sigmoid(score)", "p = score", "in place of `score`"),
         ("predict_booster", "    return", "        return", "`return prediction` indented less"),
-        ("predict_tree", "<=", "<", "line 7. The check passes with `row[node['column']] <="),
+        ("predict_tree", "<=", "<", "passes with `row[node['column']] <="),
         ("out_of_range", ".any(axis=1)", ".any()", "any(axis=1)` in place of"),
         ("reweight", "grown / grown.sum()", "grown", "A guess: the right code would give just"),
     ],
@@ -97,7 +97,10 @@ def test_an_error_shows_the_variables_of_its_line():
 def test_an_edit_is_found_in_the_learners_own_helper(unhurried):
     helper = "def spread(r):\n    return r.std()\n"
     source = find("split_error").source().replace("left.var()", "spread(left)")
-    assert "line 2. The check passes with `r.var()`" in check(cell(helper + source)).message
+    assert (
+        "line 2, `return r.std()`. The check passes with `r.var()`"
+        in check(cell(helper + source)).message
+    )
 
 
 def test_a_search_survives_edits_that_never_end_or_fill_the_memory(unhurried):

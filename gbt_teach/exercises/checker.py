@@ -185,7 +185,8 @@ def _likely_causes(exercise: Exercise, function: Function, failure: Attempt) -> 
     if isinstance(failure.error, NameError):
         causes += [
             f"`{each.name}` is from lesson {each.lesson}, and this notebook has not defined it. "
-            f"Paste yours into a cell and run it, or borrow ours: {_borrowing(each)}"
+            f'Run `{each.name} = yours_or_ours("{each.name}")`, after '
+            "`from gbt_teach import yours_or_ours`."
             for each in before(exercise)
             if each.name == failure.error.name and each.name in outside_names(exercise.solution)
         ]
@@ -230,9 +231,10 @@ def _evidence(
     if failure.error is not None:
         if where := failing_line(function, failure.error):
             rows.append(("your code", where[0]))
-            rows += [(f"there, {name}", show(value)) for name, value in where[1].items()]
+            there = [(name, show(value)) for name, value in where[1].items()]
+            rows += [(f"there, {name}", text) for name, text in there if (name, text) not in rows]
         if not isinstance(failure.error, Stopped):
             rows.append(("error", f"{type(failure.error).__name__}: {failure.error}"))
     if failure.printed:
-        rows.append(("it printed", " | ".join(failure.printed.splitlines())))
+        rows.append(("it printed", " | ".join(failure.printed.splitlines()[:12])))
     return tuple(rows)

@@ -7,6 +7,7 @@ solution until it gives the learner's answers. The second finds slips in code of
 import ast
 import contextlib
 import inspect
+import linecache
 import re
 import sys
 import textwrap
@@ -51,12 +52,16 @@ class Edit(NamedTuple):
     value: Any
     words: str
     line: int
+    file: str = ""
 
 
 def mend(exercise: Exercise, function: Function, attempts: list[Attempt]) -> str | None:
     """An edit with which the learner's own code passes."""
     found = _search(exercise, function, attempts, lambda edited, theirs: not edited.wrong)
-    return found and f"Look at line {found.line}. The check passes with {found.words}."
+    if not found:
+        return None
+    line = linecache.getline(found.file, found.line).strip()
+    return f"Look at line {found.line}, `{line}`. The check passes with {found.words}."
 
 
 def imitate(exercise: Exercise, attempts: list[Attempt]) -> str | None:
@@ -112,11 +117,13 @@ def _search(
     wrong_first = sorted(attempts, key=lambda each: not each.wrong)
     deadline = time.process_time() + SECONDS_FOR_A_SEARCH
     helpers = [name for name, each in outside_names(exercise.solution).items() if callable(each)]
-    for edit in _edits(module, helpers):
-        if time.process_time() > deadline:
-            break
-        if tried(edit):
-            return edit
+    # Edits that change a thing come before the many that add one.
+    for rewrite, place in product((_changed, _renamed, _wrapped), range(len(parts))):
+        for edit in _edits(module.body[place], rewrite, helpers):
+            if time.process_time() > deadline:
+                return None
+            if tried(edit):
+                return edit._replace(file=parts[place].__code__.co_filename)
     return None
 
 
@@ -155,25 +162,24 @@ def _is_runaway(value: Any) -> bool:
     return isinstance(value, _GROWABLE) and sys.getsizeof(value) > _MOST_BYTES
 
 
-def _edits(module: ast.Module, helpers: list[str]) -> Iterator[Edit]:
-    """Every small edit. Those that change a thing come before the many that add one."""
-    for rewrite, function in product((_changed, _renamed, _wrapped), module.body):
-        nodes: list[Any] = list(ast.walk(function))
-        given = [node.arg for node in nodes if isinstance(node, ast.arg) and node.arg != "self"]
-        made = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        names = list(dict.fromkeys(given + made))
-        for parent, field, old in _places(function):
-            for text in rewrite(old, names, given, helpers):
-                with contextlib.suppress(SyntaxError):
-                    new: Any = ast.parse(text).body[0]
-                    new = new.value if isinstance(old, ast.expr) else new
-                    words, value = _in_place_of(new, old), getattr(parent, field)
-                    if isinstance(value, list):
-                        new = [new if each is old else each for each in value]
-                    yield Edit(parent, field, new, words, old.lineno)
-        for node in nodes if rewrite is _changed else ():
-            if isinstance(node, ast.FunctionDef | ast.For | ast.While | ast.If):
-                yield from _moved(node)
+def _edits(function: ast.stmt, rewrite: Callable, helpers: list[str]) -> Iterator[Edit]:
+    """Every edit of one kind, at every place in the function."""
+    nodes: list[Any] = list(ast.walk(function))
+    given = [node.arg for node in nodes if isinstance(node, ast.arg) and node.arg != "self"]
+    made = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    names = list(dict.fromkeys(given + made))
+    for parent, field, old in _places(function):
+        for text in rewrite(old, names, given, helpers):
+            with contextlib.suppress(SyntaxError):
+                new: Any = ast.parse(text).body[0]
+                new = new.value if isinstance(old, ast.expr) else new
+                words, value = _in_place_of(new, old), getattr(parent, field)
+                if isinstance(value, list):
+                    new = [new if each is old else each for each in value]
+                yield Edit(parent, field, new, words, old.lineno)
+    for node in nodes if rewrite is _changed else ():
+        if isinstance(node, ast.FunctionDef | ast.For | ast.While | ast.If):
+            yield from _moved(node)
 
 
 def _places(parent: ast.AST) -> Iterator[tuple[ast.AST, str, Any]]:
