@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 __all__ = [
     "load_bikeshare",
     "load_box_office",
+    "load_default",
     "load_heart",
     "load_log_odds_6",
     "load_log_odds_65",
@@ -70,6 +71,12 @@ def load_heart() -> tuple[pd.DataFrame, pd.Series]:
     Zero stands for "not measured" in ``Cholesterol`` and ``RestingBP``.
     """
     return _load("heart.csv", target="HeartDisease")
+
+
+def load_default() -> tuple[pd.DataFrame, pd.Series]:
+    """10,000 simulated card holders: predict which 333 fail to pay their debt (1)."""
+    X, y = _load("default.csv", target="default")
+    return X, (y == "Yes").astype(int)
 
 
 def load_penguins() -> tuple[pd.DataFrame, pd.Series]:

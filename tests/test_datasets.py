@@ -25,6 +25,7 @@ seeds = st.integers(0, 2**32)
         (datasets.load_log_odds_6, (6, 1), "passed"),
         (datasets.load_log_odds_65, (65, 1), "passed"),
         (datasets.load_heart, (918, 11), "HeartDisease"),
+        (datasets.load_default, (10000, 3), "default"),
         (datasets.load_penguins, (344, 7), "species"),
         (datasets.load_bikeshare, (8645, 12), "bikers"),
     ],
@@ -58,6 +59,10 @@ def test_the_log_odds_tables_have_the_stated_counts(load, revised, did_not):
 def test_the_heart_file_is_the_published_one():
     digest = hashlib.sha256(datasets.path("heart.csv").read_bytes()).hexdigest()
     assert digest == "948420b084d8a3a0ca42b8419fce9aee175879e43f8aedf712377899a67aa49b"
+
+
+def test_the_rare_class_of_card_holders_is_1():
+    assert datasets.load_default()[1].value_counts().to_dict() == {0: 9667, 1: 333}
 
 
 def test_penguins_keep_their_gaps():
