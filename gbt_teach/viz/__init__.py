@@ -4,10 +4,13 @@ from gbt_teach.viz.drawing import style
 from gbt_teach.viz.explorers.boundary import boundary
 from gbt_teach.viz.explorers.digits import digits
 from gbt_teach.viz.explorers.loss import loss
+from gbt_teach.viz.explorers.monotonic import monotonic
 from gbt_teach.viz.explorers.playground import playground
+from gbt_teach.viz.explorers.shapley import shapley
 from gbt_teach.viz.explorers.shrinkage import shrinkage
 from gbt_teach.viz.explorers.split import split
 from gbt_teach.viz.explorers.stepper import stepper
+from gbt_teach.viz.explorers.threshold import threshold
 from gbt_teach.viz.explorers.waterfall import waterfall
 from gbt_teach.viz.figures.charts import bars, heat_map, images, strips
 from gbt_teach.viz.figures.curves import beside, lines, points
@@ -23,12 +26,15 @@ __all__ = [
     "images",
     "lines",
     "loss",
+    "monotonic",
     "playground",
     "points",
+    "shapley",
     "shrinkage",
     "split",
     "stepper",
     "strips",
     "style",
+    "threshold",
     "waterfall",
 ]
