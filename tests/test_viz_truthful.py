@@ -116,3 +116,27 @@ def test_a_figures_alt_text_gives_its_finding_axes_and_data():
     assert "Bars: a: 1; b: 2.5." in viz.bars({"a": 1, "b": 2.5}, **labels).alt
     model = Regressor(n_estimators=1, max_depth=1).fit(*datasets.load_box_office())
     assert "stars ≤ 2.5? Leaf at depth 1: −14, 3 rows." in viz.draw_tree(model.trees_[0][0]).alt
+
+
+def test_a_halved_newton_step_is_worked_out_as_such():
+    X, y = np.arange(400)[:, None] // 4, np.arange(400) == 0  # one leaf holds 1 of 4 positives
+    model = Classifier(n_estimators=1, max_depth=1, learning_rate=1.0)
+    line = viz.stepper(X, y, model, at=(1, "update")).numbers["sums"][1]
+    assert line.count(" / ") == 2 and check_with_a_pencil(line)
+
+
+def test_explorers_give_poisson_counts_or_refuse():
+    X, y = (part[:150] for part in datasets.load_bikeshare())
+    model = Regressor(loss="poisson", n_estimators=5).fit(X, y)
+    waterfall = viz.waterfall(X, y, model, row=3)
+    assert waterfall.numbers["prediction"] == pytest.approx(model.predict(X)[3])
+    assert "log of the predicted bikers" in texts(waterfall.picture)
+    playground = viz.playground(X, y, model, held_out=(X, y))
+    np.testing.assert_allclose(playground.numbers["prediction"], model.predict(X))
+    cut = viz.split(X, y, model, column="hr", threshold=6.5).numbers
+    assert cut["left_value"] == pytest.approx((y - model.predict(X))[X["hr"] <= 6].mean())
+    for explorer in (viz.stepper, viz.shrinkage):
+        with pytest.raises(ValueError, match="logarithm"):
+            explorer(X, y, model)
+    with pytest.raises(ValueError, match="logarithm"):
+        viz.loss(X, y, losses="poisson")

@@ -1,8 +1,6 @@
 """The boundary between classes in two columns, for boosting alone or beside its relatives."""
 
-from collections import deque
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -196,12 +194,10 @@ class Fit:
 
     def probabilities(self, X: Encoded, trees: int) -> np.ndarray:
         """With no tree, every model can only go by the share of each class."""
-        if isinstance(self.model, GradientBoostingClassifier):
-            return self.model.after_rounds(trees).predict_proba(X)
         if trees == 0:
             return np.tile(self.shares, (len(X.numbers), 1))
-        p = deque(islice(self.model.staged_predict_proba(X), trees), maxlen=1)[0]
-        if isinstance(self.model, RandomForestClassifier):
+        p = self.model.after_rounds(trees).predict_proba(X)
+        if not isinstance(self.model, AdaBoostClassifier):
             return p
         # AdaBoost's probabilities stay timid, so undo their softmax to get shares of the vote.
         n_classes, logs = len(self.shares), np.log(p)

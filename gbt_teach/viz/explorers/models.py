@@ -8,7 +8,7 @@ import numpy as np
 from gbt_teach import checks
 from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from gbt_teach.estimator import clone
-from gbt_teach.losses import Loss, SquaredError
+from gbt_teach.losses import Poisson, SquaredError
 from gbt_teach.tree import Tree
 from gbt_teach.viz.drawing import count_of
 from gbt_teach.viz.explorers.rows import Rows
@@ -81,7 +81,7 @@ def familiar_losses(model: Any, rows: Rows) -> tuple[str, np.ndarray]:
 
 def has_log_scores(loss: Any) -> bool:
     """Whether the trees add up the logarithm of the prediction."""
-    return loss == "poisson" or type(loss).__name__ == "Poisson" and isinstance(loss, Loss)
+    return loss == "poisson" or isinstance(loss, Poisson)
 
 
 def refuse_counts(loss: Any) -> None:

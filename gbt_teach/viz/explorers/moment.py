@@ -18,7 +18,6 @@ from gbt_teach.viz.explorers.runs import Run
 MOVES = ("residuals", "tree", "leaf values", "update")
 START, RESIDUALS, TREE, LEAF_VALUES, UPDATE = range(5)
 MOST_TERMS = 3  # a longer sum is given by its total
-LONG_STEP = 1.5  # no shorter one is ever halved
 
 
 class Term(NamedTuple):
@@ -173,7 +172,7 @@ class Moment:
             expected = residuals.sum() / total
             cut = np.exp2(np.log2(expected / leaf.value).round())
         # The booster halves a long Newton step for as long as that lowers the leaf's loss.
-        is_long = self.classifies and abs(expected) * min(self.rate, 1) > LONG_STEP
+        is_long = self.classifies and abs(expected) * min(self.rate, 1) > model.loss_.safe_step
         if is_long and cut > 1 and self._same(expected, cut * leaf.value):
             working += ["/", Quantity(cut, "too long", known_at=LEAF_VALUES)]
             return self._sum(LEAF_VALUES, lambda a, b, c: a / b / c, working, leaf)
