@@ -1,10 +1,11 @@
 """Time gbt_teach beside scikit-learn, XGBoost and LightGBM, and print Markdown tables.
 
-    python benchmarks/speed.py                   everything; about 20 minutes on two cores
+    python benchmarks/speed.py                   everything; about 15 minutes on two cores
     python benchmarks/speed.py exact predict     some of the work
 
-Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on one thread and
-on all, and keeps its better time. The held-out loss shows whether anybody won by fitting less.
+Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on all threads and,
+on a small table, on one too, and keeps its better time. The held-out loss shows whether anybody won
+by fitting less.
 """
 
 import argparse
@@ -52,7 +53,7 @@ def race(
     for turn in range(9):
         for (library, threads), run in runs.items():
             # Everybody runs twice, unless that takes very long; quick runs are repeated more.
-            if spent[library, threads] > (2 if turn > 1 else 14):
+            if spent[library, threads] > (1.5 if turn > 1 else 12):
                 continue
             with threadpool_limits(threads):
                 started = time.perf_counter()
@@ -82,9 +83,14 @@ def held_out_loss(model: Any, X: np.ndarray, y: np.ndarray) -> float:
 
 
 def race_fits(
-    models: dict[tuple[str, int], Any], data: tuple[np.ndarray, ...]
+    models: dict[tuple[str, int], Any], data: tuple[Any, ...], options: dict[str, Any] | None = None
 ) -> dict[str, Result]:
-    runs = {key: partial(model.fit, *data[:2]) for key, model in models.items()}
+    large = data[0].size >= 2_000_000
+    runs = {
+        (library, threads): partial(model.fit, *data[:2], **(options or {}).get(library, {}))
+        for (library, threads), model in models.items()
+        if not (large and threads < n_threads() and (library, n_threads()) in models)
+    }
     return race(runs, lambda model: held_out_loss(model, *data[2:]))
 
 
@@ -134,9 +140,83 @@ def histogram() -> Iterator[Row]:
             yield work, race_fits(models, table(n_rows, n_columns, task))
 
 
+def boosters_with(changes: dict[str, dict[str, Any]], depth: int) -> dict[tuple[str, int], Any]:
+    """The regressors of the libraries that are named, each with its own word for one change."""
+    models = histogram_boosters("Regressor", 100, depth).items()
+    return {key: model.set_params(**changes[key[0]]) for key, model in models if key[0] in changes}
+
+
+FRIEDMAN = {"method": "gradient", "reg_lambda": 0.0, "min_child_weight": 0.0}
+VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
+    "absolute error": {
+        OURS: {"loss": "absolute_error", **FRIEDMAN},
+        "scikit-learn": {"loss": "absolute_error"},
+        "XGBoost": {"objective": "reg:absoluteerror"},
+        "LightGBM": {"objective": "l1"},
+    },
+    "quantile 0.9": {
+        OURS: {"loss": "quantile", **FRIEDMAN},
+        "scikit-learn": {"loss": "quantile", "quantile": 0.9},
+        "XGBoost": {"objective": "reg:quantileerror", "quantile_alpha": 0.9},
+        "LightGBM": {"objective": "quantile", "alpha": 0.9},
+    },
+    "Huber": {
+        OURS: {"loss": "huber", **FRIEDMAN},
+        "XGBoost": {"objective": "reg:pseudohubererror", "huber_slope": 10},
+        "LightGBM": {"objective": "huber", "alpha": 3},
+    },
+    "Poisson": {
+        OURS: {"loss": "poisson"},
+        "scikit-learn": {"loss": "poisson"},
+        "XGBoost": {"objective": "count:poisson"},
+        "LightGBM": {"objective": "poisson"},
+    },
+    "subsample 0.8": {
+        OURS: {"subsample": 0.8},
+        "XGBoost": {"subsample": 0.8},
+        "LightGBM": {"subsample": 0.8, "subsample_freq": 1},
+    },
+}
+
+
+def variants() -> Iterator[Row]:
+    for n_rows, n_columns, depth in [(50_000, 10, 5), (300_000, 5, 3)]:
+        X, y, X_new, y_new = table(n_rows, n_columns, "Regressor")
+        for name, changes in VARIANTS.items():
+            work = f"Histogram, {n_rows:,} × {n_columns}, depth {depth}, {name}"
+            yield work, race_fits(boosters_with(changes, depth), (X, y.clip(0), X_new, y_new))
+
+
+def everyday() -> Iterator[Row]:
+    """The peers get their text as pandas categories, ready made; we get it as text."""
+    X, y, X_new, y_new = table(50_000, 10, "Regressor")
+    stop = {"early_stopping_rounds": 10}
+    changes = dict.fromkeys((OURS, "XGBoost", "LightGBM"), stop)
+    options = dict.fromkeys(changes, {"eval_set": [(X_new, y_new)]})
+    options["XGBoost"] = options["XGBoost"] | {"verbose": False}
+    results = race_fits(boosters_with(changes, 5), (X, y, X_new, y_new), options)
+    yield "Early stopping, 50,000 × 10, depth 5, watching 20,000", results
+
+    frame = pd.DataFrame(np.vstack([X, X_new])).add_prefix("x")
+    for name in frame.columns[::3]:
+        frame[name] = np.take(list("abcdefghijkl"), (12 * frame[name]).astype(int))
+    ready = frame.astype(dict.fromkeys(frame.columns[::3], "category"))
+    changes = {name: {} for name in (OURS, *PEERS)} | {"XGBoost": {"enable_categorical": True}}
+    runs = {
+        key: partial(model.fit, (frame if key[0] == OURS else ready)[: len(y)], y)
+        for key, model in boosters_with(changes, 5).items()
+    }
+    results = race(runs, lambda model: held_out_loss(model, ready[len(y) :], y_new))
+    yield "DataFrame, 50,000 × 10 with 4 of text, depth 5", results
+
+
 def mnist() -> Iterator[Row]:
-    models = histogram_boosters("Classifier", 33, 3)
-    yield "MNIST, 33 rounds of depth 3", race_fits(models, gbt_teach.datasets.load_mnist())
+    for depth, rate in [(3, 0.1), (6, 0.5)]:
+        models = histogram_boosters("Classifier", 33, depth)
+        for model in models.values():
+            model.set_params(learning_rate=rate)
+        work = f"MNIST, 33 rounds of depth {depth}, rate {rate}"
+        yield work, race_fits(models, gbt_teach.datasets.load_mnist())
 
 
 def grid() -> Iterator[Row]:
@@ -201,7 +281,8 @@ def baselines() -> Iterator[Row]:
         yield "`{}`, {:,} × {}".format(name, *data[0].shape), race_fits(models, data)
 
 
-WORK = {work.__name__: work for work in (exact, histogram, mnist, grid, predict, baselines)}
+EVERY = exact, histogram, variants, everyday, mnist, grid, predict, baselines
+WORK = {work.__name__: work for work in EVERY}
 PEERS = ("scikit-learn", "XGBoost", "LightGBM")
 
 
@@ -220,7 +301,7 @@ def main() -> None:
     chosen = parser.parse_args().work or [*WORK, "costs"]
     if unknown := set(chosen) - {*WORK, "costs"}:
         parser.error(f"no work called {', '.join(unknown)}; choose from {', '.join(WORK)}, costs")
-    warnings.filterwarnings("ignore", "X does not have valid feature names")
+    warnings.filterwarnings("ignore", "X does not have valid feature names|.*eval_set")
     gbt_teach.progress.PATIENCE = float("inf")
     print(
         f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, "
