@@ -9,6 +9,7 @@ import numpy as np
 from gbt_teach.checks import count_features
 from gbt_teach.custom_loss import regression_loss
 from gbt_teach.engine.grower import Grower
+from gbt_teach.engine.predict import add_steps
 from gbt_teach.engine.threads import in_parallel
 from gbt_teach.estimator import Classifier, Regressor, Training
 from gbt_teach.line_search import with_best_leaves, with_safe_leaves
@@ -62,10 +63,11 @@ class GradientBoosting(Replayable):
         rounds, losses = [], []
         for _ in progress(range(self.n_estimators), "Boosting"):
             round_loss = loss.for_round(y, score, weight)
-            trees, steps = self._fit_round(grower, round_loss, data, weight, score, random)
+            trees, leaves = self._fit_round(grower, round_loss, data, weight, score, random)
             if changes_nothing(trees, rate, resolution) and not is_random:
                 break  # every later round would be the same
-            score += steps
+            for k, tree in enumerate(trees):
+                add_steps(score.reshape(len(y), -1), k, rate * tree.value, leaves[k])
             rounds.append(trees)
             losses.append(round_loss)
             if held_out.says_stop(trees, rate):
@@ -86,24 +88,19 @@ class GradientBoosting(Replayable):
         weight: np.ndarray | None,
         score: np.ndarray,
         random: np.random.Generator,
-    ) -> tuple[tuple[Tree, ...], np.ndarray]:
-        """Grow a tree for each column of scores. Returns them, and each row's step."""
+    ) -> tuple[tuple[Tree, ...], tuple[np.ndarray, ...]]:
+        """Grow a tree for each column of scores. Returns them, and each row's leaf in each."""
         y, rate, rows = data.target, float(self.learning_rate), None
         if self.subsample < 1:
-            drawn = np.zeros(len(y), bool)
-            drawn[random.permutation(len(y))[: max(1, int(self.subsample * len(y)))]] = True
-            rows, others = np.flatnonzero(drawn), np.flatnonzero(~drawn)
+            rows, others = draw_rows(len(y), self.subsample, random)
         # With curvature, a leaf takes one Newton step, -G/H. Without, it asks the loss.
         newton_leaves = self.method == "newton" or isinstance(loss, SmoothLoss)
-        if newton_leaves:
-            g, h = loss.derivatives(y, score)
+        if newton_leaves and not loss.unit_hessian:
+            g, h = (by_class(part, weight) for part in loss.derivatives(y, score))
             if (factor := loss.hessian_factor[self.method]) != 1:
                 h = h * factor
         else:
-            g, h = loss.gradient(y, score), np.ones(len(y))
-        g, h = g.reshape(len(y), -1).T, h.reshape(len(y), -1).T  # g[k] is for class k
-        if weight is not None:
-            g, h = weight * g, weight * h
+            g, h = by_class(loss.gradient(y, score), weight), data.weight[np.newaxis]
         seeds = random.integers(2**31, size=len(g)) if grower.draws_columns else [0] * len(g)
 
         def fit_tree(k: int) -> tuple[Tree, np.ndarray]:
@@ -117,11 +114,11 @@ class GradientBoosting(Replayable):
                 tree = with_safe_leaves(tree, leaves, rows, loss, y, score, data.weight, rate, k)
             else:
                 tree = with_best_leaves(tree, leaves, rows, loss, y, score, weight)
-            return tree, (rate * tree.value).take(leaves)
+            return tree, leaves
 
         big = len(g) > 1 and data.numbers.size > 30_000
-        trees, steps = zip(*in_parallel(fit_tree, range(len(g)), worthwhile=big), strict=True)
-        return trees, steps[0] if len(g) == 1 else np.column_stack(steps)
+        trees, leaves = zip(*in_parallel(fit_tree, range(len(g)), worthwhile=big), strict=True)
+        return trees, leaves
 
     def _choose_loss(self, data: Training) -> Loss:
         raise NotImplementedError
@@ -147,6 +144,22 @@ class GradientBoosting(Replayable):
         """Each column's share of the total gain."""
         self._check_fitted()
         return gain_shares((tree for trees in self.trees_ for tree in trees), self.n_features_in_)
+
+
+def draw_rows(n_rows: int, share: float, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """The rows that a round sees, and those that sit it out, both in rising order."""
+    n_seen = max(1, int(share * n_rows))
+    n_drawn = min(n_seen, n_rows - n_seen)  # drawing the smaller group is quicker
+    drawn = np.zeros(n_rows, bool)
+    drawn[random.choice(n_rows, n_drawn, replace=False, shuffle=False)] = True
+    seen = drawn if n_drawn == n_seen else ~drawn
+    return np.flatnonzero(seen), np.flatnonzero(~seen)
+
+
+def by_class(values: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
+    """Weighted, and with a row for each column of scores."""
+    values = values.reshape(len(values), -1).T
+    return values if weight is None else weight * values
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -85,6 +85,7 @@ class CustomLoss(Loss):
         return self.gradient(y, score), hessian
 
     hessian_factor = SmoothLoss.hessian_factor
+    unit_hessian = False
     safe_step = 0.0  # nothing is known of its shape, so every Newton step is checked
 
     def prediction(self, score: np.ndarray) -> np.ndarray:

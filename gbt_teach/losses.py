@@ -75,6 +75,7 @@ class SmoothLoss(Loss):
     # If a unit of score changes the hessian by a factor of e at most, a Newton step of up to 1.79
     # cannot raise the loss. Longer ones are checked.
     safe_step = 1.5
+    unit_hessian = False  # is it 1 in every row, and so not worth working out?
 
     def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's gradient and hessian, together because they share their work."""
@@ -97,12 +98,16 @@ class SquaredError(SmoothLoss):
     """½(y - F)². The ½ cancels on differentiating, so minus the gradient is exactly y - F."""
 
     safe_step = np.inf  # on a parabola, Newton's step is exact
+    unit_hessian = True
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return (y - score) ** 2 / 2
 
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return score - y
+
     def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gradient = score - y
+        gradient = SquaredError.gradient(self, y, score)
         return gradient, np.ones(np.shape(gradient))
 
     def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
@@ -177,8 +182,9 @@ class Huber(Loss):
         return start_quantile(y, 0.5, weight)
 
     def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
-        median = low_quantile(y - score, 0.5, weight)
-        clipped = np.clip(y - score - median, -self.delta, self.delta)
+        residuals = y - score
+        median = low_quantile(residuals, 0.5, weight)
+        clipped = np.clip(residuals - median, -self.delta, self.delta)
         return median + float(np.average(clipped, weights=weight))
 
     def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:

@@ -13,11 +13,11 @@ from gbt_teach.engine.bins import Bins
 from gbt_teach.engine.borrow import borrow
 from gbt_teach.engine.compiler import compiled, inlined
 from gbt_teach.engine.fixed_point import H, Units, count_of, total_size, units_for
-from gbt_teach.engine.histogram import sum_rows
+from gbt_teach.engine.histogram import add, clear
 from gbt_teach.engine.leaves import set_values
 from gbt_teach.engine.search import Job, draw_columns, is_pure, keep_best
 from gbt_teach.engine.splits import Rules, allowing_for_rounding
-from gbt_teach.engine.tasks import FILL, PARTITION, QUANTISE, SEARCH, SUM_LEAVES, run
+from gbt_teach.engine.tasks import FILL, PARTITION, SEARCH, START, SUM_LEAVES, run
 from gbt_teach.engine.workspace import NONE, Growth, Limits, Sample, Search, rows_of
 
 WORTH_THREADS = 16_000  # rows, cells or bins: a smaller task is over before they have met
@@ -46,8 +46,8 @@ def grow(
     for_all_rows = threads_for(len(sample.rows), n_threads)
 
     if n_nodes == 0:
-        run(QUANTISE, for_all_rows, job_for(0), state)
-        start_tree(search, tree, sample.rows, seed)
+        run(START, for_all_rows, job_for(0), state)
+        add_root(tree, len(sample.rows), search.root_sums[:for_all_rows], seed)
     cells = 0
     while n_nodes == 0 or (tree.heap[0] > 0 and n_nodes < limits.max_nodes):
         if cells > pause_after_cells:
@@ -127,11 +127,11 @@ def will_be_subtracted_from(tree: Growth, limits: Limits, node: int) -> bool:
 
 
 @inlined
-def start_tree(search: Search, tree: Growth, rows: np.ndarray, seed: int) -> None:
-    for place in range(len(rows)):
-        tree.rows[0, place] = rows[place]
-    add_leaf(tree, 0, 0, len(rows), 0)
-    sum_rows(search.pairs, search.classes, rows, tree.sums[0, 0])
+def add_root(tree: Growth, n_rows: int, partial_sums: np.ndarray, seed: int) -> None:
+    add_leaf(tree, 0, 0, n_rows, 0)
+    clear(tree.sums[0, 0])
+    for part in range(len(partial_sums)):
+        add(tree.sums[0, 0], partial_sums[part], 1)
     tree.heap[0] = 0
     tree.histogram_owners[:] = NONE
     for column in range(len(tree.columns)):

@@ -76,8 +76,9 @@ class Grower:
             )
         g, h = np.ascontiguousarray(gradients), np.ascontiguousarray(hessians)
         leaf_h = h if leaf_hessians is None else np.ascontiguousarray(leaf_hessians)
+        leaves = (np.empty if rows is None else np.zeros)(len(h), np.uint32)
         rows = self.all_rows if rows is None else rows.astype(np.uint32)
-        sample = Sample(g, h, leaf_h, rows, np.zeros(len(h), np.uint32))
+        sample = Sample(g, h, leaf_h, rows, leaves)
         task = self.bins, search, tree, sample, self.rules, self.limits, int(seed)
 
         def grow_whole_tree(n_threads: int) -> int:
@@ -88,7 +89,7 @@ class Grower:
             return n_nodes
 
         n_nodes = self.trial.run(grow_whole_tree)
-        kept, leaves = np.arange(n_nodes), sample.leaves
+        kept = np.arange(n_nodes)
         if self.gamma > 0:
             kept, new_number = prune(tree.nodes[:n_nodes], self.gamma)
             leaves = new_number[leaves]

@@ -26,7 +26,8 @@ def fill_histogram(
     # If no bin is skipped, all lists have one length, and need not be looked up.
     width = np.uint64(stop - first if starts[-1] - starts[0] == (stop - first) * len(pairs) else 0)
     lists = bins.lists[starts[0] :] if width else bins.lists
-    scattered = len(pairs) > max(4 * len(rows), 30_000)
+    # The larger the table and the fewer of its rows are here, the less the cache can help.
+    scattered = len(rows) / len(pairs) < min(0.6, len(bins.lists) / 12e6)
     for begin in range(0, len(rows), BATCH):
         batch, fetched = rows[begin : begin + BATCH], 0
         if scattered:  # ask memory for all of them at once, and so wait only once

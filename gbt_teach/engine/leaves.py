@@ -14,18 +14,19 @@ def sum_leaves(tree: Growth, sample: Sample, classes: np.ndarray, n_nodes: int, 
     """Give a chunk of the rows their leaves, and add up each leaf's H and G, in row order."""
     start, stop = share(len(sample.rows), chunk, len(tree.leaf_sums))
     rows, sums = sample.rows[start:stop], tree.leaf_sums[chunk][:n_nodes]
+    clear(sums)
     for node in range(n_nodes if len(rows) else 0):
         if tree.nodes[node]["left"] == node:
-            own = rows_of(tree, node)
+            own, last, h, g = rows_of(tree, node), rows[-1], 0.0, 0.0
             for row in own[np.searchsorted(own, rows[0]) if chunk else 0 :]:
-                if row > rows[-1]:
+                if row > last:
                     break
-                sample.leaves[row] = node
-    clear(sums)
-    for row in rows:
-        leaf, h, g = sample.leaves[row], sample.leaf_h[row], sample.g[row]
-        sums[leaf, H] += h
-        sums[leaf, output_of(classes, row)] += g
+                sample.leaves[row], h = node, h + sample.leaf_h[row]
+                if len(classes):
+                    sums[node, output_of(classes, row)] += sample.g[row]
+                else:
+                    g += sample.g[row]
+            sums[node, H], sums[node, G] = h, sums[node, G] + g
 
 
 @inlined

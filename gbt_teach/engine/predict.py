@@ -81,6 +81,15 @@ def add_trees(
                     total[row] += value[leaves[row]]
 
 
+@compiled
+def add_steps(
+    _: Any, scores: np.ndarray, output: int, steps: np.ndarray, leaves: np.ndarray
+) -> None:
+    """`scores[:, output] += steps[leaves]`, in one pass."""
+    for row in range(len(leaves)):
+        scores[row, np.uint64(output)] += steps[leaves[row]]
+
+
 def read_only(array: np.ndarray) -> np.ndarray:
     """A read-only view. numba would compile twice for arrays that can and cannot be written."""
     view = array.view()

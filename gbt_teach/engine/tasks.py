@@ -9,13 +9,13 @@ from numba import prange
 from gbt_teach.engine.borrow import borrow
 from gbt_teach.engine.compiler import inner
 from gbt_teach.engine.fixed_point import quantise
-from gbt_teach.engine.histogram import fill_histogram
+from gbt_teach.engine.histogram import fill_histogram, sum_rows
 from gbt_teach.engine.leaves import sum_leaves
 from gbt_teach.engine.partition import partition
 from gbt_teach.engine.search import Job, search_columns
 from gbt_teach.engine.workspace import rows_of, share
 
-QUANTISE, FILL, SEARCH, PARTITION, SUM_LEAVES = range(5)
+START, FILL, SEARCH, PARTITION, SUM_LEAVES = range(5)
 
 
 @inner
@@ -23,9 +23,14 @@ def do_part(task: Any, part: Any, n_parts: Any, job: Job, *state: Any) -> None:
     """Do one part of a task. No two parts write to the same place."""
     bins, search, tree, sample, rules, units = state
     bins, search, tree, sample = borrow((bins, search, tree, sample))
-    if task == QUANTISE:
-        start, stop = share(len(sample.g), part, n_parts)
-        quantise(sample.g[start:stop], sample.h[start:stop], units, search.pairs[start:stop])
+    if task == START:
+        start, stop = share(len(sample.rows), part, n_parts)
+        rows, root_rows = sample.rows[start:stop], tree.rows[0][start:stop]
+        for place in range(len(rows)):
+            root_rows[place] = rows[place]
+        span = slice(np.int64(rows[0]), rows[-1] + 1)  # with any rows between, which is quicker
+        quantise(sample.g[span], sample.h[span], units, search.pairs[span])
+        sum_rows(search.pairs, search.classes, rows, search.root_sums[part])
     elif task == FILL:  # the parts share out either the rows or the blocks of columns
         rows, filler = rows_of(tree, job.node), part % job.n_fillers
         start, stop = share(len(rows), filler, job.n_fillers)

@@ -10,7 +10,7 @@ from gbt_teach.engine.predict import NODE
 
 NONE = -1
 HISTOGRAM_BYTES = 128_000_000
-ROWS_IN_A_CHUNK = 40_000  # not set by the number of threads, on which no float sum may depend
+ROWS_IN_A_CHUNK = 20_000  # not set by the number of threads, on which no float sum may depend
 GAP = 512  # a processor reads ahead, so a gap must keep each thread off the next one's part
 
 # What a node needs only while the tree grows. `rows_of` finds its rows by the first three.
@@ -60,6 +60,7 @@ class Search(NamedTuple):
 
     pairs: np.ndarray  # [row]: its whole-number h and g
     classes: np.ndarray  # [row]: which G its g belongs to; empty if there is only one
+    root_sums: np.ndarray  # [thread]: of its share of the rows
     histograms: np.ndarray  # [histogram, slot]; the last few hold other threads' parts of one
     tables: np.ndarray  # [thread, bin]: sums of one column, all zero between uses
     orders: np.ndarray  # [thread, cut]
@@ -81,9 +82,11 @@ def make_workspace(
     # A histogram covers every column, which is wasted on a node that looks at only a few.
     if bins.list_starts.size and not classes.size and 4 * limits.max_features > n_columns:
         n_histograms = min(n_nodes, 1000, HISTOGRAM_BYTES // (16 * n_slots))
+    n_chunks = min(n_rows // max(ROWS_IN_A_CHUNK, 10 * n_nodes) + 1, 32)
     search = Search(
         pairs=np.empty((n_rows, 2), np.int64),
         classes=classes,
+        root_sums=np.empty((n_threads, n_sums), np.int64),
         histograms=np.empty((n_histograms and n_histograms + n_threads, n_slots + 1, 2), np.int64),
         tables=np.zeros((n_threads, n_bins, n_sums), np.int64),
         orders=np.empty((n_threads, n_bins), np.uint32),
@@ -102,7 +105,7 @@ def make_workspace(
         left_categories=np.zeros((n_nodes, n_categories), bool),
         heap=np.empty(n_nodes + 1, np.int64),
         rows=np.empty((2, n_rows), np.uint32),
-        leaf_sums=np.empty((min(n_rows // ROWS_IN_A_CHUNK + 1, 8), n_nodes + GAP, n_sums)),
+        leaf_sums=np.empty((n_chunks, n_nodes + GAP, n_sums)),
         histogram_owners=np.empty(n_histograms, np.int64),
         columns=np.empty(n_columns, np.int64),
         random_state=np.empty(1, np.int64),
