@@ -326,6 +326,11 @@ def test_the_table_is_found_in_a_workbook(tmp_path):
         read_table(path, "price")
 
 
+def test_a_cell_with_an_error_is_a_gap(tmp_path):
+    table = EXPECTED.astype(object).fillna("#DIV/0!")
+    assert_clean(read_table(workbook(tmp_path / "a.xlsx", Data=table), "price"))
+
+
 def test_several_sheets_are_asked_about(tmp_path):
     path = workbook(tmp_path / "a.xlsx", Jan=EXPECTED[:2], Feb=EXPECTED[2:])
     joined, january, _ = offered(read_table, path, "price", cause="'Jan', 'Feb'")

@@ -157,7 +157,7 @@ def _find_table(path: Path, landmark: Any, arguments: Arguments) -> tuple[Argume
     """The sheet or separator, and the line, of the column names; and the rows from there on."""
     if is_workbook(path):
         sheets = pd.read_excel(path, None, header=None, nrows=TOP_LINES, na_filter=False)
-        grids = {name: sheet.astype(str).to_numpy().tolist() for name, sheet in sheets.items()}
+        grids = {name: sheet.map(str).to_numpy().tolist() for name, sheet in sheets.items()}
         headers = {name: _header(grid, landmark) for name, grid in grids.items()}
         key, best = "sheet_name", _choose_sheet(path, grids, headers, arguments.get("sheet_name"))
     else:

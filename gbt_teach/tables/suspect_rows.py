@@ -23,27 +23,24 @@ def remarks(cells: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
 
 
 def _is_remark(cells: pd.DataFrame, row: int, numbers: pd.DataFrame) -> bool:
-    """Its words occur in no other row, and stand where numbers belong or make one long note."""
+    """Its words occur in no other row, and stand where numbers belong or alone in the row."""
     filled = cells.iloc[row].dropna()
     if any(split_number(str(x)) or (cells[name] == x).sum() > 1 for name, x in filled.items()):
         return False
-    if len(filled) == 1 < cells.shape[1] and filled.index[0] not in numbers:
-        lengths = (
-            cells[filled.index[0]][cells.count(axis=1) > 1].dropna().map(lambda x: len(str(x)))
-        )
-        return len(str(filled.iloc[0])) > max(lengths, default=0)
+    if len(filled) == 1 and filled.index[0] not in numbers:
+        return cells.shape[1] > 2 or (cells.shape[1] == 2 and str(filled.iloc[0]).count(" ") > 1)
     return any(name in numbers for name in filled.index)
 
 
 def totals(cells: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
     """Rows that sum up the others. Arithmetic finds them, whatever their labels' language."""
     found = np.zeros(len(cells), bool)
-    for _, column in numbers.items():
-        values = np.nan_to_num(column.to_numpy(float, na_value=np.nan), posinf=0, neginf=0)
+    numbers = numbers.astype(float).replace([np.inf, -np.inf], np.nan)
+    for values in numbers.fillna(0).to_numpy().T:
         found[_totals_below(values)] = True
         found[::-1][_totals_below(values[::-1], longest_footer=0)] = True
     if len(cells) > 3 and not found.any():
-        found[-1] = _ends_with_mean(cells.drop(columns=numbers.columns), numbers.astype(float))
+        found[-1] = _ends_with_mean(cells.drop(columns=numbers.columns), numbers)
     return found
 
 

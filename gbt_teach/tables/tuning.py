@@ -60,10 +60,11 @@ def tune(problem: Problem, folds: list[Fold]) -> tuple[dict[str, Any], dict[int,
     """The best settings, and each depth's held-out loss by round, for each fold."""
     folds = folds[: -(-ENOUGH_HELD_OUT // len(folds[0][1]))]
     trees_a_round = problem.y.nunique() if problem.classes and problem.y.nunique() > 2 else 1
-    rate = 0.1 if problem.X.size * trees_a_round < 1_000_000 else 0.25  # fewer rounds, if costly
+    is_costly = problem.X.size * trees_a_round > 1_000_000  # then go as far in fewer, larger steps
+    rate, most = (0.25, MOST_ROUNDS * 2 // 5) if is_costly else (0.1, MOST_ROUNDS)
     curves: dict[int, list[np.ndarray]] = {depth: [] for depth in DEPTHS}
     for depth, fold in progress(list(product(DEPTHS, folds)), "Tuning"):
-        model = problem.fit(*fold, max_depth=depth, learning_rate=rate, n_estimators=MOST_ROUNDS)
+        model = problem.fit(*fold, max_depth=depth, learning_rate=rate, n_estimators=most)
         curves[depth].append(model.eval_loss_)
     depth, rounds = pick_setting(curves)
     return {"max_depth": depth, "learning_rate": rate, "n_estimators": max(rounds, 1)}, curves
