@@ -1,12 +1,13 @@
 """Your own table: a baseline, a leak check, a tuned setting and a verdict."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gbt_teach.exercises.catalogue import Arguments, exercise
+from gbt_teach.tables.judging import baseline_guess, saving_range
+from gbt_teach.tables.tuning import pick_setting, share_removed
 
 
 def _target(rng: np.random.Generator, n: int) -> Arguments:
@@ -16,7 +17,7 @@ def _target(rng: np.random.Generator, n: int) -> Arguments:
     return pd.Series([*y, y.mode()[0]]), classes
 
 
-@exercise(
+exercise(
     example=lambda: (pd.Series(["no", "yes", "yes"]), True),
     inputs=_target,
     hints=[
@@ -41,10 +42,7 @@ def _target(rng: np.random.Generator, n: int) -> Arguments:
             lambda y, classes: y.mode()[0]
         ),
     },
-)
-def baseline_guess(y: pd.Series, classes: bool) -> Any:
-    """Return the commonest label if `classes` is True, and otherwise the mean."""
-    return y.value_counts().idxmax() if classes else y.mean()
+)(baseline_guess)
 
 
 def _loss_curve(rng: np.random.Generator, n: int) -> np.ndarray:
@@ -53,7 +51,7 @@ def _loss_curve(rng: np.random.Generator, n: int) -> np.ndarray:
     return np.append(falling, falling[-1] + rng.uniform(0.1, 9, rng.integers(1, 4))).round(2)
 
 
-@exercise(
+exercise(
     example=lambda: (np.array([8.0, 4, 2, 3]),),
     inputs=lambda rng, n: (_loss_curve(rng, n),),
     hints=[
@@ -75,10 +73,7 @@ def _loss_curve(rng: np.random.Generator, n: int) -> np.ndarray:
             lambda losses: losses[0] - losses.min()
         ),
     },
-)
-def share_removed(losses: np.ndarray) -> float:
-    """Return the share of the first loss that is gone at the best round."""
-    return 1 - losses.min() / losses[0]
+)(share_removed)
 
 
 def _picking(
@@ -93,7 +88,7 @@ def _picking(
     return pick
 
 
-@exercise(
+exercise(
     example=lambda: ({2: [np.array([9, 6, 5, 7])], 4: [np.array([9, 4, 8])]},),
     inputs=lambda rng, n: ({depth: [_loss_curve(rng, n) for _ in range(3)] for depth in (2, 4)},),
     hints=[
@@ -120,20 +115,14 @@ def _picking(
             _picking(rounds=lambda curve: len(curve) - 1)
         ),
     },
-)
-def pick_setting(curves: dict[int, list[np.ndarray]]) -> tuple[int, int]:
-    """Return `(depth, rounds)`: the best depth, and its median best round."""
-    merit = {depth: np.mean([curve.min() for curve in curves[depth]]) for depth in curves}
-    depth = min(merit, key=lambda depth: merit[depth])
-    rounds = np.median([curve.argmin() for curve in curves[depth]])
-    return depth, int(rounds)
+)(pick_setting)
 
 
 def _around(centre: float, standard_error: float) -> tuple[float, float]:
     return centre - 2 * standard_error, centre + 2 * standard_error
 
 
-@exercise(
+exercise(
     example=lambda: (np.array([5.0, 9]), np.array([4.0, 6])),
     inputs=lambda rng, n: (rng.integers(4, 20, n) / 2, rng.integers(0, 12, n) / 2),
     hints=[
@@ -158,9 +147,4 @@ def _around(centre: float, standard_error: float) -> tuple[float, float]:
             lambda a, b: _around((a - b).mean(), (a - b).std(ddof=1) / np.sqrt(len(a)) / 2)
         ),
     },
-)
-def saving_range(baseline_losses: np.ndarray, model_losses: np.ndarray) -> tuple[float, float]:
-    """Return `(low, high)`: the mean loss saved, minus and plus two standard errors."""
-    saved = baseline_losses - model_losses
-    standard_error = saved.std(ddof=1) / np.sqrt(len(saved))
-    return saved.mean() - 2 * standard_error, saved.mean() + 2 * standard_error
+)(saving_range)
