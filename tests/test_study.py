@@ -85,10 +85,19 @@ def test_the_latest_days_are_held_out_and_entities_recur():
     assert any("time='day'" in caution for caution in study(table, "sold").cautions)
 
 
-def test_a_drift_that_the_latest_rows_already_show_is_named():
-    y = np.random.default_rng(0).normal(np.arange(300) > 150, 0.2)
-    report = study(pd.DataFrame({"step": range(300), "y": y}), "y", time="step")
-    assert any("mean of the latest" in caution for caution in report.cautions)
+def test_a_better_constant_is_no_win():
+    noise = np.random.default_rng(0).normal(size=(300, 2))
+    drift = pd.DataFrame({"x": range(300), "y": noise[:, 0] + 5 * (np.arange(300) > 150)})
+    wild = pd.DataFrame(noise, columns=["x", "y"])
+    wild.iloc[study(wild, "y").trial.train[:30:15]] = [[9, 5000.5], [10, 6000.5]]
+    for report in (study(drift, "y", time="x"), study(wild, "y")):
+        assert report.removed > 0.5 and report.verdict == "unclear"
+        assert "One fixed guess" in report.cautions[0]
+
+
+def test_one_year_is_enough_to_test_on():
+    report = study(flats().assign(year=[2021, 2022, 2023, 2024] * 75), "rent", time="year")
+    assert report.verdict == "win" and set(report.X_test["year"]) == {2024}
 
 
 def test_a_rare_class_is_judged_and_explained_in_log_loss():
@@ -103,8 +112,10 @@ def test_a_rare_class_is_judged_and_explained_in_log_loss():
     assert report.removed == pytest.approx(1 - left)
     flagged = chances[:, 0] >= 2 * (1 - share)
     caught, n_broke = (flagged & (truth == "broke")).sum(), (truth == "broke").sum()
-    assert f"catches {caught} of the {n_broke} with {flagged.sum()} flags" in str(report)
-    assert "accuracy says nothing" in str(report)
+    assert f"catches {caught} of the {n_broke} in the test with {flagged.sum()} flagged" in str(
+        report
+    )
+    assert "Accuracy says nothing" in str(report)
 
 
 def test_amounts_are_judged_in_squared_error():
@@ -119,12 +130,8 @@ def test_amounts_are_judged_in_squared_error():
 def test_noise_seldom_wins():
     verdicts = []
     for seed in range(20):
-        table = pd.DataFrame(np.random.default_rng(seed).normal(size=(60, 3)))
-        verdicts.append(
-            study(
-                table.assign(y=table.pop(2) > 0.5) if seed % 2 else table, "y" if seed % 2 else 2
-            ).verdict
-        )
+        table = pd.DataFrame(np.random.default_rng(seed).normal(size=(60, 3)), columns=[*"aby"])
+        verdicts.append(study(table.assign(y=table["y"] > 0.5) if seed % 2 else table, "y").verdict)
     assert verdicts.count("win") <= 1
 
 

@@ -267,9 +267,14 @@ def test_chance_makes_neither_totals_nor_gap_codes():
         assert len(read_table(table)) == n
 
 
+@pytest.mark.parametrize("cells", [[1, 2, 3] * 20, [300, 200, 100] * 20, range(50_000, 50_060)])
+def test_a_pattern_is_not_a_set_of_subtotals(cells):
+    assert len(one_column(cells)) == 60
+
+
 def test_a_file_with_no_header(save):
-    with pytest.raises(ValueError, match="header=None and names=.*3 names"):
-        read_table(save(BODY), "price")
+    (named,) = offered(read_table, save(BODY), "price", cause="no line of column names")
+    assert named()[1].tolist() == EXPECTED["price"].tolist()
     assert_clean(read_table(save(BODY), "price", header=None, names=list(EXPECTED)))
 
 

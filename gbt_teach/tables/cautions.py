@@ -8,13 +8,14 @@ from gbt_teach.tables.advice import count, listed
 from gbt_teach.tables.entities import number_entities
 from gbt_teach.tables.judging import removed_alone
 from gbt_teach.tables.report import Report
+from gbt_teach.tables.splitting import FEWEST_MOMENTS
 
 LEAK = 0.8  # a column that removes this share of the loss alone may give the answer away
 
 
 def find_cautions(report: Report) -> list[str]:
     """Every caution that applies. Only a win can be too good to be true."""
-    checks = [_leaks, _memory, _drift] if report.verdict == "win" else []
+    checks = [_leaks, _memory] if report.verdict == "win" else []
     return [caution for check in [*checks, _the_test] for caution in check(report)]
 
 
@@ -42,19 +43,20 @@ def _memory(report: Report) -> Iterator[str]:
         yield f"If new rows will bring new values of {top!r}, pass group={top!r}."
 
 
-def _drift(report: Report) -> Iterator[str]:
-    if report.time is not None and not report.problem.classes:
-        times = report.table.values[report.time].to_numpy()[report.trial.train]
-        latest = report.y_train.iloc[np.argsort(times)[-1 - len(report.y_test) // 4 :]]
-        left = ((report.y_test - latest.mean()) ** 2).mean() / report.score.baseline_loss
-        if 1 - left > report.score.low - 0.05 * report.removed:
-            yield "Repeating the mean of the latest training rows does about as well as the model."
-
-
 def _the_test(report: Report) -> Iterator[str]:
-    if report.score.n_blocks < (30 if report.time is None else 5):
-        what = "group" if report.keys else "row" if report.time is None else "moment"
-        yield f"The test holds only {count(report.score.n_blocks, what)}, so the range is rough."
+    if report.score.is_flat:
+        yield (
+            "One fixed guess does as well as the model, so the columns get no credit. The baseline "
+            "is poor here: look for an extreme value of the target, or a drift in time."
+        )
+    if report.time is not None:
+        moments = report.table.values[report.time].iloc[report.trial.test].nunique()
+        if moments < FEWEST_MOMENTS:
+            yield f"The test set is only {count(moments, 'moment')} in time. Others may differ."
+    size = report.score.n_blocks if report.keys else len(report.y_test)
+    if size < 30:
+        what = count(size, "group" if report.keys else "row")
+        yield f"The test set has only {what}, so the range is rough."
     dates = [name for name, spelling in report.table.spellings.items() if spelling.kind == "date"]
     if dates and report.time is None:
         yield (

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from gbt_teach.tables.advice import Arguments, Question, count, listed
-from gbt_teach.tables.loading import find_column
 from gbt_teach.tables.spelling import (
     GAP_MARKS,
     SAMPLE,
@@ -83,7 +82,7 @@ class Columns:
         """pandas takes some arguments either for all the columns, or as a dict by column."""
         value = self.arguments.get(argument)
         if isinstance(value, dict):
-            return {find_column(name, self.cells.columns): each for name, each in value.items()}
+            return {name: each for name, each in value.items() if name in self.cells}
         return {} if value is None else dict.fromkeys(self.cells, value)
 
     def _options(self, known: dict[Any, Spelling]) -> dict[Any, list[Spelling]]:

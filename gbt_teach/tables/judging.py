@@ -21,12 +21,19 @@ class Score:
     removed: float
     low: float
     high: float
-    baseline_loss: float
     n_blocks: int
+    row_losses: tuple[np.ndarray, np.ndarray]  # the baseline's and the model's
+    is_flat: bool  # its median prediction, given to every row, does about as well as the model
+
+    @property
+    def baseline_loss(self) -> float:
+        return float(self.row_losses[0].mean())
 
     @property
     def verdict(self) -> str:
-        return "win" if self.low > 0 else "worse" if self.high < 0 else "unclear"
+        return (
+            "win" if self.low > 0 and not self.is_flat else "worse" if self.high < 0 else "unclear"
+        )
 
 
 @dataclass(frozen=True)
@@ -43,19 +50,16 @@ class Trial:
 
 def judge(problem: Problem, model: Any, fold: Fold, blocks: np.ndarray) -> Score:
     """Compare the model with the baseline on the fold's held-out rows, block by block."""
-    train, test = fold
-    y, y_train = problem.y.iloc[test], problem.y.iloc[train]
-    if problem.classes:
-        shares = y_train.value_counts(normalize=True)
-        before = _log_losses(np.tile(shares, (len(y), 1)), shares.index, y)
-    else:
-        before = (y.to_numpy() - y_train.mean()) ** 2
-    after = row_losses(model, problem.X.iloc[test], y)
-    baseline_loss = float(before.mean())
-    before, after = (pd.Series(each).groupby(blocks).sum().to_numpy() for each in (before, after))
-    removed = float(1 - after.sum() / before.sum()) if baseline_loss else 0.0
-    if len(before) < 2 or not baseline_loss:
-        return Score(removed, -np.inf, 1, baseline_loss, len(before))
+    y_train, y = (problem.y.iloc[rows] for rows in fold)
+    predicted = _predictions(model, problem.X.iloc[fold[1]])
+    truth = y_train.to_numpy()
+    mean = np.mean(truth[:, np.newaxis] == model.classes_ if problem.classes else truth, axis=0)
+    start, middle = (np.full(predicted.shape, x) for x in (mean, np.median(predicted, axis=0)))
+    losses = _losses(model, start, y), _losses(model, predicted, y)
+    before, after = (pd.Series(each).groupby(blocks).sum().to_numpy() for each in losses)
+    removed = float(1 - after.sum() / before.sum()) if before.any() else 0.0
+    if len(before) < 2 or not before.any():
+        return Score(removed, -np.inf, 1, 1, losses, is_flat=False)
     widen = stdtrit(len(before) - 1, 0.975) / 2  # with few blocks, two errors are too few: Student
 
     def reach(baseline_losses: np.ndarray) -> float:
@@ -65,7 +69,10 @@ def judge(problem: Problem, model: Any, fold: Fold, blocks: np.ndarray) -> Score
     # Hard rows raise the saving and the whole alike, and that luck cancels in a share. So once the
     # saving is sure, measure what is left with the baseline scaled down to the model's size.
     margin = reach(before) if reach(before) >= removed else reach((1 - removed) * before)
-    return Score(removed, removed - margin, min(removed + margin, 1), baseline_loss, len(before))
+    # One wild training row, or a drift, spoils the baseline, and then any sane constant beats it.
+    by_constant = 1 - _losses(model, middle, y).sum() / before.sum()
+    is_flat = bool(removed > margin and removed - by_constant < 0.1 * removed * (1 - by_constant))
+    return Score(removed, removed - margin, min(removed + margin, 1), len(before), losses, is_flat)
 
 
 def baseline_guess(y: pd.Series, classes: bool) -> Any:
@@ -80,16 +87,16 @@ def saving_range(baseline_losses: np.ndarray, model_losses: np.ndarray) -> tuple
     return saved.mean() - 2 * standard_error, saved.mean() + 2 * standard_error
 
 
-def row_losses(model: Any, X: pd.DataFrame, y: pd.Series) -> np.ndarray:
-    """The model's loss on each row."""
-    if hasattr(model, "classes_"):
-        return _log_losses(model.predict_proba(X), model.classes_, y)
-    return (y.to_numpy() - model.predict(X)) ** 2
+def _predictions(model: Any, X: pd.DataFrame) -> np.ndarray:
+    return model.predict_proba(X) if hasattr(model, "classes_") else model.predict(X)
 
 
-def _log_losses(probabilities: np.ndarray, classes: Any, y: pd.Series) -> np.ndarray:
-    place = pd.Index(classes).get_indexer(pd.Index(y))
-    own = probabilities[np.arange(len(y)), place].clip(1e-15)
+def _losses(model: Any, predicted: np.ndarray, y: pd.Series) -> np.ndarray:
+    """The loss of each row, for predictions of the kind that the model makes."""
+    if predicted.ndim == 1:
+        return (y.to_numpy() - predicted) ** 2
+    place = pd.Index(model.classes_).get_indexer(pd.Index(y))
+    own = (predicted[np.arange(len(y)), place] / predicted.sum(axis=1)).clip(1e-15)
     # A class that training never met is charged as if it were one row's worth, not infinitely.
     return -np.log(np.where(place >= 0, own, 1 / (len(y) + 1)))
 
@@ -99,13 +106,13 @@ def importance(problem: Problem, trial: Trial, parts: dict[Any, list]) -> pd.Ser
     random = np.random.default_rng(0)
     model, rows = trial.model, random.permutation(trial.test)[:ROWS_TO_SHUFFLE]
     X, y = problem.X.iloc[rows], problem.y.iloc[rows]
-    unshuffled, rises = row_losses(model, X, y).mean(), {}
+    unshuffled, rises = _losses(model, _predictions(model, X), y).mean(), {}
     for name in progress(parts, "Shuffling"):
         losses = []
         for _ in range(N_SHUFFLES):
             order = random.permutation(len(rows))
             shuffled = X.assign(**{part: X[part].array[order] for part in parts[name]})
-            losses.append(row_losses(model, shuffled, y).mean() - unshuffled)
+            losses.append(_losses(model, _predictions(model, shuffled), y).mean() - unshuffled)
         rises[name] = np.mean(losses)
     return pd.Series(rises, name="rise in loss").sort_values(ascending=False, kind="stable")
 

@@ -97,14 +97,13 @@ def find_column(name: Any, columns: pd.Index, argument: str = "", among: Any = N
         return name if name in columns else columns[places[0]]
     names = [str(each) for each in columns]
     problem = f"There is no column {name!r}. The columns are {listed(names, 20)}."
+    answers: dict[str, Arguments] = {}
     if len(names) == 1:
         problem += " If that should be several, pass their separator as sep."
-    elif argument == "target" and 3 * sum(bool(split_number(n)) for n in names) >= len(names) > 0:
-        problem += (
-            " Those look like values, so the file may have no header. Add a line of names to it, "
-            f"or pass header=None and names=[...], with {len(names)} names."
-        )
-    answers = {}
+    elif argument == "target" and _look_like_values(columns):
+        problem += " Those look like values, so the file may have no line of column names."
+        made_up = [*(f"column {number}" for number in range(1, len(names))), name]
+        answers[f"name the columns, with {name!r} last"] = {"header": None, "names": made_up}
     for close in difflib.get_close_matches(str(name), names, n=1):
         mended = close if among is None else [close if each == name else each for each in among]
         answers[f"use {close!r}"] = {argument: mended}
@@ -114,6 +113,11 @@ def find_column(name: Any, columns: pd.Index, argument: str = "", among: Any = N
 def is_unnamed(name: Any) -> bool:
     """Is this pandas' name for a column that had none?"""
     return str(name).startswith("Unnamed: ")
+
+
+def _look_like_values(names: pd.Index) -> bool:
+    numbers = sum(isinstance(name, str) and bool(split_number(name)) for name in names)
+    return 3 * numbers >= len(names) > 0
 
 
 def _trimmed(cell: Any) -> Any:

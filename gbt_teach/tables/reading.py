@@ -77,7 +77,7 @@ def _cells(call: Call, known: dict[Any, Spelling] | None, notes: list[str]) -> t
     arguments = {name: value for name, value in call.arguments.items() if name not in ours}
     if nw.dependencies.is_into_dataframe(call.source):
         if arguments:
-            raise TypeError(f"There is no argument {listed(list(arguments))} for a DataFrame.")
+            raise Question(f"There is no argument {listed(list(arguments))} for a DataFrame.")
         cells = tidy(pd.DataFrame(as_table(call.source)))
     elif not isinstance(call.source, str | Path):
         raise TypeError(f"Pass a file's name or a DataFrame, not {call.source!r:.60}.")

@@ -8,6 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from gbt_teach.selection import Fold, make_folds
 
 N_FOLDS = 5
+FEWEST_MOMENTS = 5  # fewer cannot show how much one moment differs from the next
 
 
 @dataclass(frozen=True)
@@ -45,5 +46,6 @@ class Splitter:
             return self.entities[rows]
         if self.times is not None:
             moments, place = np.unique(self.times[rows], return_inverse=True)
-            return place * max(10, round(len(moments) ** 0.5)) // len(moments)
+            if len(moments) >= FEWEST_MOMENTS:
+                return place * max(10, round(len(moments) ** 0.5)) // len(moments)
         return np.arange(len(rows))

@@ -48,8 +48,9 @@ def study(
     pandas_arguments
         How the file is written, as for `read_table`.
     """
-    if target is None:
-        raise TypeError("target must be the name of the column to predict, but it is None.")
+    groups = group if isinstance(group, list) else [group]
+    if target is None or not all(map(pd.api.types.is_hashable, [target, time, *groups])):
+        raise TypeError("Pass the name of a column as target, group or time, such as 'price'.")
     given = {"target": target, "group": group, "time": time, "classes": classes}
     given["leave_out"] = _as_list(leave_out)
     unsaid: dict[str, Any] = {"group": ..., "time": None, "classes": None, "leave_out": []}

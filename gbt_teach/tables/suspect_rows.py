@@ -14,7 +14,7 @@ ROUNDING = 1e-3  # a printed total may be this far, as a share, from the sum of 
 def remarks(cells: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
     """Rows with no number, which repeat the column names or lie above or below all the data."""
     wordy, found = numbers.isna().all(axis=1).to_numpy(), np.zeros(len(cells), bool)
-    names = cells.columns.astype(str).to_numpy()
+    names = np.array([str(name) for name in cells], object)
     found[wordy] = (cells[wordy].astype(str).to_numpy() == names).mean(axis=1) > 0.5
     for rows in (range(len(cells)), reversed(range(len(cells)))):
         for row in takewhile(lambda row: wordy[row] and _is_remark(cells, row, numbers), rows):
@@ -74,7 +74,8 @@ def _subtotals(values: np.ndarray) -> list[int]:
                 start, running = row + 1, 0.0
             else:
                 running += value
-        if start == len(values):
+        # Levels 1, 2, 3, 1, 2, 3 add up too, and so do values that come in pairs.
+        if start == len(values) > 2.5 * len(rows) and 2 * len(set(values[rows])) > len(rows) + 1:
             return rows
     return []
 
