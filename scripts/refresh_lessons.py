@@ -134,7 +134,10 @@ def clean_outputs(outputs: list[NotebookNode]) -> list[NotebookNode]:
 
 def smaller_png(encoded: str) -> str:
     """Store a figure in 256 colours, which is plenty for a plot and much smaller."""
-    picture = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGBA")
+    opened = Image.open(io.BytesIO(base64.b64decode(encoded)))
+    if opened.mode == "P":  # it has a palette already, as the pictures of `viz` do
+        return encoded
+    picture = opened.convert("RGBA")
     if picture.getchannel("A").getextrema() == (255, 255):
         # The default method favours common colours, and would repaint a lone marked point.
         picture = picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)

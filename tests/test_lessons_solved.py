@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from itertools import pairwise
 
 import nbformat
@@ -56,6 +57,13 @@ def solved(source, own):
     return "\n".join(lines)
 
 
+def solved_copy(lesson):
+    notebook, own = nbformat.read(lesson, as_version=4), declared(lesson)
+    for cell in code_cells(notebook):
+        cell.source = solved(cell.source, own)
+    return notebook
+
+
 def test_every_exercise_has_a_lesson():
     assert {each.lesson for each in exercises()} == {lesson.name[:2] for lesson in LESSONS}
 
@@ -88,10 +96,12 @@ def test_its_stubs_have_the_declared_signatures_and_give_nothing_away(lesson):
 
 
 @each_lesson
-def test_it_runs_with_the_solutions_filled_in(lesson, tmp_path):
-    notebook, own = nbformat.read(lesson, as_version=4), declared(lesson)
-    for cell in code_cells(notebook):
-        cell.source = solved(cell.source, own)
+def test_it_runs_on_the_learners_own_code_once_they_have_solved_it(lesson, tmp_path):
+    for each in LESSONS[: LESSONS.index(lesson)]:
+        nbformat.write(solved_copy(each), tmp_path / each.name)
+    notebook = solved_copy(lesson)
     execute(notebook, tmp_path)
     printed = "".join(out.get("text", "") for cell in code_cells(notebook) for out in cell.outputs)
-    assert [name for name in own if f"Using the course's {name} " in printed] == []
+    assert "Using the course's" not in printed
+    ours = re.findall(r"The course's: ([^.]*)", printed)
+    assert not {each.name for each in exercises()} & set(re.findall(r"\w+", " ".join(ours)))
