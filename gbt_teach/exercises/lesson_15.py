@@ -32,14 +32,6 @@ def _with_threshold(rng: np.random.Generator, n: int) -> Arguments:
         Both count the true positives. Precision asks what share of the alarms they are, and
         recall what share of the 1s. The many 0s that were rightly left alone enter neither.
     """,
-    mistakes={
-        "The two are swapped. Precision is out of the flagged rows, and recall out of the 1s.": (
-            lambda y, p, threshold: precision_and_recall(y, p, threshold)[::-1]
-        ),
-        "A row exactly at the threshold is flagged. Flag only those above it.": (
-            lambda y, p, threshold: precision_and_recall(y, p, threshold - 1e-9)
-        ),
-    },
 )
 def precision_and_recall(y: np.ndarray, p: np.ndarray, threshold: float) -> tuple[float, float]:
     """Return `(precision, recall)` when the rows with `p > threshold` are flagged."""

@@ -91,9 +91,6 @@ def expected_leaf(tree: Any, row: list, known: list[int]) -> float:
         up to the whole way from knowing nothing to the prediction.
     """,
     mistakes={
-        "The credits are listed by turn. List them by column: `credit[column] = ...`.": (
-            lambda tree, row, order: credit_in_order(tree, row, order)[order]
-        ),
         "Each column is revealed alone. Those that came before it must stay known.": (
             lambda tree, row, order: [
                 expected_leaf(tree, row, [column]) - expected_leaf(tree, row, [])

@@ -26,20 +26,6 @@ def _one_leaf(X: np.ndarray, g: np.ndarray, h: np.ndarray, **rules: float) -> fl
     return 0.25
 
 
-def _loop(start: Callable = np.log, hessian: Callable = np.exp, own_tree: bool = False) -> Function:
-    """The Poisson booster with one part changed."""
-
-    def fit(X: Any, y: Any, n_trees: int, rate: float, grow: Function, rules: dict) -> tuple:
-        score, trees = np.full(len(y), start(y.mean())), []
-        for _ in range(n_trees):
-            g, h = np.exp(score) - y, hessian(score)
-            trees.append((grow_newton_tree if own_tree else grow)(X, g, h, **rules))
-            score = score + rate * predict_tree(trees[-1], X)
-        return start(y.mean()), trees
-
-    return fit
-
-
 @exercise(
     example=lambda: (np.array([[0], [1]]), np.array([20, 180]), 1, 1.0, grow_newton_tree, _RULES),
     inputs=_counts,
@@ -54,13 +40,6 @@ def _loop(start: Callable = np.log, hessian: Callable = np.exp, own_tree: bool =
         The tree sees only `g` and `h`, so a new loss needs no new tree. The scores still add up;
         it is their exponential, the count, that multiplies.
     """,
-    mistakes={
-        "The start is a count, but scores are logarithms of counts.": _loop(start=float),
-        "The hessian is 1, as for squared error. Here it is `mu`.": _loop(hessian=np.ones_like),
-        "Your loop calls `grow_newton_tree`. Call `grow`, which may be another tree.": (
-            _loop(own_tree=True)
-        ),
-    },
 )
 def fit_poisson(
     X: np.ndarray, y: np.ndarray, n_trees: int, learning_rate: float, grow: Callable, rules: dict

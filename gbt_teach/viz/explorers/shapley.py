@@ -13,6 +13,7 @@ from gbt_teach.viz.explorers.models import booster_for, check_booster, fitted
 from gbt_teach.viz.explorers.rows import Rows, joined
 
 MOST_ROWS, LISTED, HEIGHT = 600, 12, 400
+ROUNDED = "≈ marks a total that the rounded values just miss."
 
 
 def shapley(X: Any, y: Any, model: Any = None, *, row: Any = None, column: Any = None) -> Explorer:
@@ -52,7 +53,7 @@ def shapley(X: Any, y: Any, model: Any = None, *, row: Any = None, column: Any =
         title = f"Row {style.shorten(row, 140)}: the columns take the {unit} from "
         title += f"{_fixed(base, decimals)} to {_fixed(total, decimals)}"
         numbers = {"values": pd.Series(values, names), "base": base, "total": total}
-        return Picture(panels, title, joined(fit_note, rows.note), numbers)
+        return Picture(panels, title, joined(fit_note, rows.note, ROUNDED), numbers)
 
     controls = {
         "row": slider("row", labels, every.label(opening), 2 * style.THIRD),
