@@ -284,6 +284,10 @@ def test_a_file_with_no_target(save, above):
     assert_frame_equal(table, EXPECTED, check_dtype=False)
 
 
+def test_a_blank_name_does_not_hide_the_header(save):
+    assert read_table(save("a,,c,d\n1,2,3,4\n5,6,7,8\n")).shape == (2, 4)
+
+
 def test_pandas_arguments_still_work(save):
     text = f"Title\n{HEADER}\nm,,EUR\n{BODY}9,Ayr,1\n"
     assert_clean(read_table(save(text), "price", skiprows=[0, 2], skipfooter=1))

@@ -20,6 +20,7 @@ VERDICTS = {
     "unclear": "No clear win over the baseline: it may need more rows, or better columns.",
     "worse": "The model is worse than the baseline. Do not use it.",
 }
+RARE = 0.2  # of two classes, one with a smaller share of the rows hides behind accuracy
 HALF_WIDTH = 410  # two figures of this width stand side by side
 
 
@@ -49,7 +50,7 @@ def _rare_class(report: "Report", predicted: np.ndarray) -> Iterator[str]:
     shares = report.y_train.value_counts(normalize=True).reindex(report.model.classes_)
     rare, share = shares.idxmin(), shares.min()
     is_rare = report.y_test.to_numpy() == rare
-    if share >= 0.4 / len(shares) or not is_rare.any():  # for two classes, a fifth of the rows
+    if share >= RARE * 2 / len(shares) or not is_rare.any():
         return
     text = f"Accuracy says nothing about “{rare}”: they are {_percent(share, 1)} of the rows, "
     text += "so missing them all costs little."
@@ -128,17 +129,18 @@ def _misses(report: "Report", viz: Any) -> Any:
     means = losses.mean().rename(lambda label: f"{label} ({count((truth == label).sum(), 'row')})")
     axes = {"x_label": "mean log loss (shorter is better)", "y_label": f"true {target}"}
     hardest = means.sort_values("model", ascending=False, kind="stable").head(12)
-    return viz.bars(hardest.round(2), title="Each class, hardest first", **axes)
+    return viz.bars(hardest.round(3), title="Each class, hardest first", **axes)
 
 
 def _effect(report: "Report", name: Any, viz: Any) -> Any:
     rows = report.X_train.sample(min(len(report.X_train), 1000), random_state=0)
     effect, measure = partial_dependence(report.model, rows, str(name)), "mean prediction"
     if report.problem.classes:
-        counts = report.y_train.value_counts()
-        if len(counts) == 2:  # the rarer class is usually the event of interest
-            effect = effect if counts.index[1] == report.model.classes_[1] else 1 - effect
-            measure = f"mean probability of “{counts.index[1]}”"
+        counts, classes = report.y_train.value_counts(), report.model.classes_
+        if len(classes) == 2:
+            first_is_rare = counts[classes[0]] < RARE * counts.sum()
+            effect, label = (1 - effect, classes[0]) if first_is_rare else (effect, classes[1])
+            measure = f"mean probability of “{label}”"
         else:
             effect, measure = effect[counts.index[:4]], "mean probability"
     looks = {"title": f"What the model makes of {name}", "width": HALF_WIDTH}

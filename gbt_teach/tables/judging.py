@@ -31,9 +31,9 @@ class Score:
 
     @property
     def verdict(self) -> str:
-        return (
-            "win" if self.low > 0 and not self.is_flat else "worse" if self.high < 0 else "unclear"
-        )
+        if self.low > 0 and not self.is_flat:
+            return "win"
+        return "worse" if self.high < 0 else "unclear"
 
 
 @dataclass(frozen=True)

@@ -138,12 +138,9 @@ def _read(path: Path, arguments: Arguments) -> pd.DataFrame | None:
     # Every cell stays as it was written: `spelling` says what is a number and what is a gap.
     arguments = {"dtype": object, "keep_default_na": False, "na_values": [""], **arguments}
     if is_workbook(path):
-        table: Any = pd.read_excel(path, **arguments)
-        return (
-            pd.concat(map(tidy, table.values()), ignore_index=True)
-            if type(table) is dict
-            else table
-        )
+        sheets: Any = pd.read_excel(path, **arguments)
+        is_several = isinstance(sheets, dict)
+        return pd.concat(map(tidy, sheets.values()), ignore_index=True) if is_several else sheets
     # Without index_col=False, one surplus value a row would shift every column.
     defaults: Arguments = {"skipinitialspace": True, "index_col": False}
     with warnings.catch_warnings():
@@ -188,10 +185,11 @@ def _choose_sheet(path: Path, grids: dict[Any, Grid], headers: dict[Any, Header]
         return named[0]
     if len(fitting) > 1:
         # A short summary may have the same names as the data, and must not be joined to it.
-        shapes = {(*grids[name][headers[name].line], len(grids[name]) > 20) for name in fitting}
-        join = {"join them into one table": {"sheet_name": [n for n in grids if n in fitting]}}
+        shapes = {n: (*grids[n][headers[n].line], len(grids[n]) > 20) for n in fitting}
+        alike = [name for name in grids if shapes.get(name) == shapes[fitting[0]]]
+        join = {f"join {listed(alike, 12)}": {"sheet_name": alike}} if len(alike) > 1 else {}
         problem = f"{path.name} has such a table on each of the sheets {listed(fitting, 12)}."
-        raise Question(problem, join | answers if len(shapes) == 1 else answers)
+        raise Question(problem, join | answers)
     return [*fitting, *grids][0]
 
 
@@ -210,12 +208,9 @@ def _header(grid: Grid, landmark: Any) -> Header:
     for line, row in enumerate(grid if landmark is not None else []):
         if _places_of(landmark, row) and filled[line] > usual / 2 and (is_split or len(row) == 1):
             return Header(True, filled[line], line)
-    # The first name may be blank, above the rows' labels.
-    full = (
-        line
-        for line, cells in enumerate(filled)
-        if cells >= usual - (grid[line][:1] == [""] and cells > 1)
-    )
+    # A few names may be blank, such as the first, above the rows' labels.
+    names = [cells + (cells > 1 and not row[0]) for cells, row in zip(filled, grid, strict=True)]
+    full = (line for line, width in enumerate(names) if width >= 0.75 * usual)
     return Header(landmark is None and usual > 1, usual, next(full, 0))
 
 
@@ -237,9 +232,7 @@ def _surplus_values(path: Path, arguments: Arguments, top: Grid) -> Question:
     rows, width = dict(enumerate(reader, start=1)), len(top[0])
     long = {line: row for line, row in rows.items() if "".join(row[width:]).strip()}
     if not long:
-        answer = {"usecols": list(range(width))} | (
-            {} if "delimiter" in arguments else {"sep": mark}
-        )
+        answer = {"delimiter" if "delimiter" in arguments else "sep": mark, "usecols": range(width)}
         return Question(f"{problem}, but those are empty.", {"leave them out": answer})
     labels = {row[0] for row in long.values() if len(row) == width + 1}
     if len(labels) > len(rows) / 2 and arguments.get("index_col") != 0:
