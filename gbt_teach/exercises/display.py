@@ -36,7 +36,8 @@ class _Shown:
 
 def _notebook_shell() -> Any:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return shell if hasattr(shell, "kernel") else None
+    # IPython's terminal does not call `_ipython_display_`, so it would show a last line twice.
+    return shell if shell and shell.display_formatter.ipython_display_formatter.enabled else None
 
 
 @dataclass(frozen=True, repr=False)
