@@ -38,6 +38,7 @@ def slipped(name, right, wrong):
         ("scan_bins", "np.cumsum(G)[:-1], np.cumsum(H)[:-1]", "G.cumsum(), H.cumsum()", "too many"),
         ("take_step", "prediction + ", "", "short of the right answer by exactly `prediction`"),
         # What it makes of its arguments.
+        ("best_split", "values = np.unique(x)", "x = np.sort(x); values = np.unique(x)", "sorted"),
         ("newton_leaf", "h.sum()", "len(h)", "would be right if `h` were all 1s"),
         ("take_step", "learning_rate * leaf", "0.1 * leaf", "Changing `learning_rate` makes no"),
         ("draw_rows", "rng.permutation", "np.random.permutation", "never draws from `rng`"),
@@ -47,7 +48,7 @@ def slipped(name, right, wrong):
         # Where a tree or a booster parts from the right one.
         ("grow_tree", "min(options)", "max(options)", "at the root. That should be `column"),
         ("grow_tree", "depth - 1", "depth", "at the node that holds row numbers [0, 1]"),
-        ("grow_tree", ": threshold,", ": threshold - 0.5,", "not halfway"),
+        ("grow_tree", "float(threshold)", "threshold - 0.5", "not halfway"),
         ("grow_newton_tree", "best_gain < gamma", "False", "would be right if `gamma` were 0"),
         ("grow_newton_tree", ">= min_child", "> min_child", "and a gain of"),
         ("fit_booster", "learning_rate * ", "", "round 2. That should be `[-5, 5]`, and yours is"),
@@ -82,6 +83,10 @@ def test_the_cause_is_named(name, right, wrong, cause, monkeypatch):
         ("predict_booster", "    return", "        return", "`return prediction` indented less"),
         ("predict_tree", "<=", "<", "passes with `row[node['column']] <="),
         ("out_of_range", ".any(axis=1)", ".any()", "any(axis=1)` in place of"),
+        ("fold_scores", "train, held in", "held, train in", "with `(train, held)` in place of"),
+        ("many_class_round", "= score.shape[1]", "= len(score)", "fault lies in `len(score)`"),
+        ("grow_newton_tree", "best_gain < gamma", "gain < gamma", "`best_gain` in place of `gain`"),
+        ("grow_tree", "threshold is not None", "column and threshold is not None", "passes with"),
         ("reweight", "grown / grown.sum()", "grown", "A guess: the right code would give just"),
     ],
 )

@@ -203,5 +203,7 @@ def test_bad_input_is_refused():
             model.fit(X, bad)
     with pytest.raises(ValueError, match="log_loss"):
         model.fit(X, np.where(y > 0, "yes", "no"))
+    with pytest.raises(ValueError, match="gives probabilities"):
+        model.fit(X, y > 0).predict_proba(X)
     with pytest.raises(ValueError, match="needs the columns"):
         model.fit(X, y).predict(X[["a", "b"]])

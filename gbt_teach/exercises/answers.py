@@ -92,6 +92,8 @@ def difference(actual: Any, expected: Any, tolerance: float) -> str | None:
         return f"The answer should be {form(expected)}, not {form(actual)}."
     if "nan" in show(actual) and "nan" not in show(expected):
         return "It gives NaN. Look for 0 / 0, the mean of no rows, or the log of a negative number."
+    if "None" in show(actual) and "None" not in show(expected):
+        return "It holds None. Some way through a function, perhaps a helper, has no `return`."
     if "'" in show(actual) and "'" not in show(expected):
         return "The answer should be numbers, not text."
     return DIFFERS

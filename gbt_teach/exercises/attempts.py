@@ -7,6 +7,7 @@ import ctypes
 import inspect
 import io
 import threading
+import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -41,24 +42,55 @@ def _no_input(*prompt: Any) -> NoReturn:
     raise Stopped("It asks for `input()`. All that it needs arrives in its arguments: use those.")
 
 
+class _Watchdog:
+    """One thread times all calls, since starting a thread can take longer than a call does."""
+
+    def __init__(self) -> None:
+        self.deadlines: set[tuple[int, float]] = set()
+        self.lock, self.thread = threading.Lock(), threading.Thread()
+
+    @contextlib.contextmanager
+    def timing(self, seconds: float) -> Iterator[None]:
+        deadline = threading.get_ident(), time.monotonic() + seconds
+        with self.lock:
+            self.deadlines.add(deadline)
+            if not self.thread.is_alive():
+                self.thread = threading.Thread(target=self._watch, daemon=True)
+                self.thread.start()
+        try:
+            yield
+        finally:
+            self.deadlines.discard(deadline)
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(0.2)
+            with self.lock:
+                if not self.deadlines:
+                    self.thread = threading.Thread()
+                    return
+                for thread, deadline in self.deadlines.copy():
+                    if time.monotonic() > deadline:
+                        self.deadlines.discard((thread, deadline))
+                        # Unlike a signal, this works on Windows and in any thread.
+                        target = ctypes.c_ulong(thread), ctypes.py_object(_Overtime)
+                        ctypes.pythonapi.PyThreadState_SetAsyncExc(*target)
+
+
+_WATCHDOG = _Watchdog()
+
+
 @contextlib.contextmanager
 def guarded(seconds: float | None = None) -> Iterator[io.StringIO]:
     """Run a learner's code quietly. An endless loop, `input()` and `sys.exit()` raise `Stopped`."""
     seconds = seconds or SECONDS_FOR_A_CALL
-    # Unlike a signal, this call of Python's C API works on Windows and in any thread.
-    target = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Overtime)
-    alarm = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, target)
     real_input, builtins.input = builtins.input, _no_input
     try:
         # Dozens of calls would flood the notebook with the learner's prints and NumPy's warnings.
         with contextlib.redirect_stdout(_Printed()) as printed, warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            alarm.start()
-            try:
+            with _WATCHDOG.timing(seconds):
                 yield printed
-            finally:
-                alarm.cancel()
-                alarm.join()
     except _Overtime as error:
         advice = f"It was still running after {seconds:g} seconds. Look for a loop that never ends."
         raise Stopped(advice).with_traceback(error.__traceback__) from None
@@ -98,10 +130,9 @@ def attempt(exercise: Exercise, function: Function, arguments: Arguments, expect
     for name, before, after in zip(exercise.argument_names, arguments, copies, strict=False):
         if isinstance(before, _EDITABLE) and _data(before) != _data(after):
             result.edited = name
-        if isinstance(before, np.random.Generator) and before.bit_generator.state == (
-            after.bit_generator.state
-        ):
-            result.complaint = result.complaint or (
+        is_random = isinstance(before, np.random.Generator) and result.answer is not None
+        if is_random and before.bit_generator.state == after.bit_generator.state:
+            result.complaint = (
                 f"It never draws from `{name}`. Take all its chances from that generator, so that "
                 "each call gives a new draw and the caller's seed repeats them all."
             )

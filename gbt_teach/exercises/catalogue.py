@@ -67,6 +67,10 @@ class Exercise:
             return list(inspect.signature(self.use).parameters)[1:]
         return list(inspect.signature(self.solution).parameters)
 
+    @property
+    def is_random(self) -> bool:
+        return any(isinstance(each, np.random.Generator) for each in self.cases[0][0])
+
     @cached_property
     def cases(self) -> list[tuple[Arguments, Any]]:
         """Arguments with their right answer: the example, then seeded inputs, small to large."""
@@ -118,7 +122,8 @@ def exercise(**fields: Any) -> Callable[[Function], Function]:
     This works in a cell or in a module of your own, where it takes the place of any exercise of
     the same name. The solution stays a plain function.
     """
-    module = inspect.stack(0)[1].frame.f_globals.get("__name__", "__main__")
+    frame: Any = inspect.currentframe()
+    module = frame.f_back.f_globals.get("__name__", "__main__")
 
     def declare(solution: Function) -> Function:
         new = Exercise(solution=solution, module=module, **fields)

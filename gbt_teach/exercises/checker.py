@@ -151,8 +151,8 @@ def _causes(
     if isinstance(failure.error, Stopped):
         return [symptom]
     causes = _likely_causes(exercise, function, failure)
-    related = None if causes or exercise.judge else relation(exercise, attempts)
-    unused = None if exercise.judge else ignored(exercise, function, attempts)
+    related = None if causes or exercise.is_random else relation(exercise, attempts)
+    unused = None if exercise.is_random else ignored(exercise, function, attempts)
     if len(attempts) < len(exercise.cases):  # an edit must suit the inputs that were skipped too
         attempts = attempts + [Attempt(*case) for case in exercise.cases[len(attempts) :]]
     edit = mend(exercise, function, attempts)

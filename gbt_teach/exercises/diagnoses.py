@@ -103,7 +103,7 @@ def _relatives(yours: np.ndarray, right: np.ndarray, given: dict) -> Iterator[tu
     if right.ndim and yours.ndim == right.ndim and yours.shape[1:] == right.shape[1:]:
         yield "the right answer with one entry too many at the end", [*right, *yours[-1:]]
         yield "the right answer with one entry too many at the start", [*yours[:1], *right]
-    if yours.shape == right.shape:
+    if yours.shape == right.shape and np.isfinite(yours).all():
         if same(np.sort(yours, axis=None), np.sort(right, axis=None), 1e-6):
             yield "the right values in the wrong order", yours
         factor, offset = (yours * right).sum() / (right**2).sum(), (yours - right).mean()
@@ -120,6 +120,7 @@ def _changes(names: list[str], arguments: Arguments) -> Iterator[tuple[str, Argu
         others: dict[str, Any] = {}
         if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
             others = {"all 1s": np.ones_like(value), "of the opposite sign": -value}
+            others["sorted on its own, so that its rows no longer match"] = np.sort(value, axis=0)
         elif isinstance(value, Real):
             others = {"0": 0, "1": 1, "larger by 1": value + 1, "smaller by 1": value - 1}
         changes += [(f"if `{name}` were {words}", {name: new}) for words, new in others.items()]

@@ -13,6 +13,7 @@ import sys
 import textwrap
 import time
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import product
 from types import FrameType, FunctionType
@@ -25,8 +26,9 @@ from gbt_teach.exercises.attempts import Attempt, Stopped, attempt
 from gbt_teach.exercises.catalogue import Exercise, Function, before
 from gbt_teach.exercises.inspection import functions_in, outside_names
 
-SECONDS_FOR_A_SEARCH = 1.0  # of the processor's time, so that a busy machine finds as much
+SECONDS_FOR_A_SEARCH = 1.2  # of the processor's time, so that a busy machine finds as much
 _MOST_LINES_RUN, _MOST_BYTES = 5000, 100_000
+_COMPOUND = ast.Call | ast.Subscript | ast.BinOp | ast.Compare
 _GROWABLE = list | tuple | str | int | np.ndarray
 _FILE = "<edited>"
 
@@ -36,7 +38,7 @@ _FAMILIES = [
     for family in (
         "+ - * / //", "& |", "< <= > >= == !=", "and or", "mean sum median", "sum cumsum",
         "min max argmin argmax", "any all", "var std", "log log10 log2 exp", "zeros ones",
-        "left right", "break continue",
+        "left right",
     )
 ]  # fmt: skip
 _KEYWORDS = ["axis=0", "axis=1", "keepdims=True", "ddof=1", "replace=False", "dtype=float"]
@@ -52,7 +54,17 @@ class Edit(NamedTuple):
     value: Any
     words: str
     line: int
+    borrowed: str = ""  # what is replaced, if a piece of the worked solution replaces it
     file: str = ""
+
+
+class Stock(NamedTuple):
+    """What an edit may put in."""
+
+    given: list[str]  # the parameters
+    kinds: dict[str, set]  # every variable, with the kinds of value that it was seen to hold
+    helpers: list[str]  # the functions that the worked solution calls
+    pieces: list[str]  # its expressions, shortest first
 
 
 def mend(exercise: Exercise, function: Function, attempts: list[Attempt]) -> str | None:
@@ -61,7 +73,10 @@ def mend(exercise: Exercise, function: Function, attempts: list[Attempt]) -> str
     if not found:
         return None
     line = linecache.getline(found.file, found.line).strip()
-    return f"Look at line {found.line}, `{line}`. The check passes with {found.words}."
+    where = f"Look at line {found.line}, `{line}`."
+    if found.borrowed:  # to say more would be to hand over the solution
+        return f"{where} The fault lies in `{found.borrowed}`: mend that alone, and it passes."
+    return f"{where} The check passes with {found.words}."
 
 
 def imitate(exercise: Exercise, attempts: list[Attempt]) -> str | None:
@@ -71,7 +86,7 @@ def imitate(exercise: Exercise, attempts: list[Attempt]) -> str | None:
         return edited.error is None and same(edited.answer, theirs.answer, exercise.tolerance)
 
     answered = [each for each in attempts if each.error is None and each.answer is not None]
-    if exercise.judge or sum(bool(each.complaint) for each in answered) < 3:
+    if exercise.is_random or sum(bool(each.complaint) for each in answered) < 3:
         return None
     found = _search(exercise, exercise.solution, answered, alike)
     return found and f"A guess: the right code would give just your answers with {found.words}."
@@ -93,38 +108,57 @@ def _search(
     except (OSError, SyntaxError, TypeError):  # the source is gone, or it is a lambda
         return None
 
-    def tried(edit: Edit) -> bool:
-        old, notebook = getattr(edit.node, edit.field), dict(parts[0].__globals__)
-        setattr(edit.node, edit.field, edit.value)
+    wrong_first = sorted(attempts, key=lambda each: not each.wrong)
+
+    def run(on_line: Callable[[dict], Any] = bool) -> bool:
+        notebook = dict(parts[0].__globals__)
         try:
             with warnings.catch_warnings(action="ignore"):
                 exec(compile(module, _FILE, "exec"), notebook)
         except Exception:  # such as a `break` that has left its loop
             return False
-        finally:
-            setattr(edit.node, edit.field, old)
         edited: Any = notebook.get(work.__name__)
         if inspect.isclass(work):
             methods = {part.__name__: notebook[part.__name__] for part in functions_in(work)}
             edited = type(work.__name__, (work,), methods)
         for each in wrong_first:
-            with _kept_small():
+            with _kept_small(on_line):
                 result = attempt(exercise, edited, each.arguments, each.expected)
             if not suits(result, each):
                 return False
         return True
 
-    wrong_first = sorted(attempts, key=lambda each: not each.wrong)
-    deadline = time.process_time() + SECONDS_FOR_A_SEARCH
+    kinds: dict[str, set] = defaultdict(set)
+    run(lambda variables: [kinds[name].add(_kind(value)) for name, value in variables.items()])
     helpers = [name for name, each in outside_names(exercise.solution).items() if callable(each)]
-    # Edits that change a thing come before the many that add one.
-    for rewrite, place in product((_changed, _renamed, _wrapped), range(len(parts))):
-        for edit in _edits(module.body[place], rewrite, helpers):
+    pieces = sorted(set(_pieces(exercise.solution)), key=lambda text: (len(text), text))
+    deadline = time.process_time() + SECONDS_FOR_A_SEARCH
+    # The kinds of edit that have fewest members come first.
+    for rewrite, place in product((_changed, _renamed, _borrowed, _wrapped), range(len(parts))):
+        given = [name for name in inspect.signature(parts[place]).parameters if name != "self"]
+        for edit in _edits(module.body[place], rewrite, Stock(given, kinds, helpers, pieces)):
             if time.process_time() > deadline:
                 return None
-            if tried(edit):
+            old = getattr(edit.node, edit.field)
+            setattr(edit.node, edit.field, edit.value)
+            if run():
                 return edit._replace(file=parts[place].__code__.co_filename)
+            setattr(edit.node, edit.field, old)
     return None
+
+
+def _kind(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.ndim, value.dtype == bool
+    return type(value.item() if isinstance(value, np.generic) else value)
+
+
+def _pieces(solution: Function) -> Iterator[str]:
+    with contextlib.suppress(OSError, SyntaxError, TypeError):
+        for part in functions_in(solution):
+            for parent, _, node in _places(_parsed(part)):
+                if isinstance(node, _COMPOUND) and not isinstance(parent, ast.Return):
+                    yield ast.unparse(node)
 
 
 def _parsed(function: FunctionType) -> ast.stmt:
@@ -138,14 +172,15 @@ def _parsed(function: FunctionType) -> ast.stmt:
 
 
 @contextlib.contextmanager
-def _kept_small() -> Iterator[None]:
+def _kept_small(on_line: Callable[[dict], Any]) -> Iterator[None]:
     """Stop edited code early: an edit can make a loop endless, or double a list in every turn."""
     allowed, previous = iter(range(_MOST_LINES_RUN)), sys.gettrace()
 
     def count(frame: FrameType, event: str, argument: Any) -> Any:
         if frame.f_code.co_filename != _FILE:
             return None
-        if next(allowed, None) is None or any(map(_is_runaway, frame.f_locals.values())):
+        on_line(variables := frame.f_locals)
+        if next(allowed, None) is None or any(map(_is_runaway, variables.values())):
             raise Stopped
         return count
 
@@ -162,34 +197,35 @@ def _is_runaway(value: Any) -> bool:
     return isinstance(value, _GROWABLE) and sys.getsizeof(value) > _MOST_BYTES
 
 
-def _edits(function: ast.stmt, rewrite: Callable, helpers: list[str]) -> Iterator[Edit]:
+def _edits(function: ast.stmt, rewrite: Callable, stock: Stock) -> Iterator[Edit]:
     """Every edit of one kind, at every place in the function."""
-    nodes: list[Any] = list(ast.walk(function))
-    given = [node.arg for node in nodes if isinstance(node, ast.arg) and node.arg != "self"]
-    made = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-    names = list(dict.fromkeys(given + made))
     for parent, field, old in _places(function):
-        for text in rewrite(old, names, given, helpers):
+        if rewrite is _borrowed and isinstance(parent, ast.Return):
+            continue  # that the fault lies in the whole answer says nothing
+        for text in rewrite(old, stock):
             with contextlib.suppress(SyntaxError):
-                new: Any = ast.parse(text).body[0]
-                new = new.value if isinstance(old, ast.expr) else new
+                is_target = isinstance(getattr(old, "ctx", None), ast.Store)
+                new: Any = ast.parse(f"{text} = 0" if is_target else text).body[0]
+                if isinstance(old, ast.expr):
+                    new = new.targets[0] if is_target else new.value
                 words, value = _in_place_of(new, old), getattr(parent, field)
                 if isinstance(value, list):
                     new = [new if each is old else each for each in value]
-                yield Edit(parent, field, new, words, old.lineno)
-    for node in nodes if rewrite is _changed else ():
+                borrowed = ast.unparse(old) if rewrite is _borrowed else ""
+                yield Edit(parent, field, new, words, old.lineno, borrowed)
+    for node in ast.walk(function) if rewrite is _changed else ():
         if isinstance(node, ast.FunctionDef | ast.For | ast.While | ast.If):
             yield from _moved(node)
 
 
 def _places(parent: ast.AST) -> Iterator[tuple[ast.AST, str, Any]]:
-    """Each node that can be rewritten, after its parent and the field that holds it."""
+    """Each node that can be rewritten, innermost first, with its parent and its field there."""
     for field, value in ast.iter_fields(parent):
         for child in value if isinstance(value, list) else [value]:
             if isinstance(child, ast.AST) and field not in ("annotation", "returns"):
+                yield from _places(child)
                 if field != "func":
                     yield parent, field, child
-                yield from _places(child)
 
 
 def _in_place_of(new: ast.AST, old: ast.AST) -> str:
@@ -217,7 +253,7 @@ def _sign(operator: Any) -> str:
     return ast.unparse(ast.BinOp(a, operator, a))[2:-2]
 
 
-def _changed(node: Any, *names: list[str]) -> Iterator[str]:
+def _changed(node: Any, stock: Stock) -> Iterator[str]:
     """The node with one of its own parts changed, moved or left out."""
     match node:
         case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
@@ -233,8 +269,8 @@ def _changed(node: Any, *names: list[str]) -> Iterator[str]:
             yield (" or " if isinstance(op, ast.And) else " and ").join(map(_term, values))
             yield from map(_term, values)
         case ast.UnaryOp(_, inside) | ast.Subscript(inside, _, ast.Load()):
-            yield _term(inside)
-        case ast.Tuple([first, second], ast.Load()):
+            yield from (_term(inside), f"{_term(inside)} is None")
+        case ast.Tuple([first, second]):
             yield f"{_term(second)}, {_term(first)}"
         case ast.IfExp(test, yes, no):
             yield from (f"{_term(no)} if {_term(test)} else {_term(yes)}", _term(yes), _term(no))
@@ -263,30 +299,42 @@ def _changed(node: Any, *names: list[str]) -> Iterator[str]:
             yield f"{a} = {b}"
         case ast.Expr(value):
             yield f"return {ast.unparse(value)}"
-        case ast.Break() | ast.Continue():
-            yield from _kin(ast.unparse(node))
+        case ast.Break() | ast.Continue() | ast.Return():
+            yield from ("continue", "break")
 
 
-def _renamed(node: Any, names: list[str], given: list[str], helpers: list[str]) -> Iterator[str]:
-    """Another variable in the place of a variable or a number."""
+def _renamed(node: Any, stock: Stock) -> Iterator[str]:
+    """Another variable of the same kind, in the place of a variable or a number."""
     match node:
         case ast.Name(name, ast.Load()) if name != "np":
-            yield from (other for other in names if other != name)
-            yield from (f"{helper}({name})" for helper in helpers)
-            yield from ("0", "1")
+            own = stock.kinds.get(name, set())
+            alike = (other for other, kinds in stock.kinds.items() if kinds & own or not own)
+            yield from [other for other in alike if other != name and other.isidentifier()]
+            yield from (f"{helper}({name})" for helper in stock.helpers)
+            yield from ("0", "1") if own & {int, float} else ()
         case ast.Constant(int() | float()):
-            yield from given
+            yield from stock.given
 
 
-def _wrapped(node: Any, names: list[str], given: list[str], helpers: list[str]) -> Iterator[str]:
+def _is_value(node: Any) -> bool:
+    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    return is_read and isinstance(node, ast.Name | _COMPOUND) and ast.unparse(node) != "np"
+
+
+def _wrapped(node: Any, stock: Stock) -> Iterator[str]:
     """The node with one more thing done to it."""
-    is_value = isinstance(node, ast.Name | ast.Subscript) and isinstance(node.ctx, ast.Load)
-    if (is_value or isinstance(node, ast.BinOp | ast.Call)) and ast.unparse(node) != "np":
-        yield from (wrapper.format(_term(node)) for wrapper in _WRAPPERS)
-        yield from (f"{helper}{_term(node)}" for helper in helpers)
-        yield from (f"{_term(node)} {sign} {name}" for name in given for sign in "*+-")
-        yield from (f"{_term(node)} / len({name})" for name in given[:1])
-        yield from (f"{_term(node)}[{name}]" for name in names if isinstance(node, ast.Name))
+    if _is_value(node):
+        term = _term(node)
+        yield from (wrapper.format(term) for wrapper in _WRAPPERS)
+        yield from (f"{helper}{term}" for helper in stock.helpers)
+        yield from (f"{term} {sign} {name}" for name in stock.given for sign in "*+-")
+        yield from (f"{term} / len({name})" for name in stock.given[:1])
+        yield from (f"{term}[{name}]" for name, kinds in stock.kinds.items() if (1, True) in kinds)
+
+
+def _borrowed(node: Any, stock: Stock) -> Iterator[str]:
+    """A piece of the worked solution, in the place of a value that is worked out."""
+    return iter(stock.pieces if _is_value(node) and isinstance(node, _COMPOUND) else ())
 
 
 def _moved(parent: Any) -> Iterator[Edit]:
@@ -295,6 +343,10 @@ def _moved(parent: Any) -> Iterator[Edit]:
     def holding(block: Any, body: list[ast.stmt]) -> ast.stmt:
         return ast.copy_location(type(block)(**vars(block) | {"body": body}), block)
 
+    match parent:
+        case ast.If(ast.Compare(ast.Name(new), _, [ast.Name(best)])):  # a search for the best
+            added = [*parent.body, *ast.parse(f"{best} = {new}").body]
+            yield Edit(parent, "body", added, f"`{best} = {new}` added under it", parent.lineno)
     for i, this in enumerate(body := parent.body):
         options: list[tuple[Any, str, int, list]] = [(this, "left out", 1, [])]
         if isinstance(this, ast.For | ast.While | ast.If):
@@ -308,10 +360,10 @@ def _moved(parent: Any) -> Iterator[Edit]:
                 options.append((following, "indented", 2, [holding(this, [*this.body, following])]))
         for later, loop in enumerate(body[i + 1 :], i + 1):
             if isinstance(loop, ast.For | ast.While):
-                new = [*body[i + 1 : later], holding(loop, [this, *loop.body])]
-                options.append((this, "moved inside the loop", later + 1 - i, new))
-        for moved, how, n_replaced, new in options:
-            block = [*body[:i], *new, *body[i + n_replaced :]]
+                inside = [*body[i + 1 : later], holding(loop, [this, *loop.body])]
+                options.append((this, "moved inside the loop", later + 1 - i, inside))
+        for moved, how, n_replaced, put in options:
+            block = [*body[:i], *put, *body[i + n_replaced :]]
             yield Edit(parent, "body", block, f"`{_first_line(moved)}` {how}", moved.lineno)
 
 

@@ -98,10 +98,7 @@ def rounds_to_keep(errors: list[float], patience: int) -> int:
 
 _REPEATS = "A row is drawn twice. Subsampling draws without replacement: pass `replace=False`."
 _WRONG_SIZE = "The sample is the wrong size. It should hold `int(share * n_rows)` rows."
-_ALWAYS_THE_SAME = (
-    "Every round gets the same rows, so the others are never used. Draw them with the `rng` that "
-    "you are given, and do not seed a new one."
-)
+_ALWAYS_THE_SAME = "Every round gets the same rows. Each of the `n_rows` rows needs its chance."
 _ROUNDS_DRAWN = 20
 
 

@@ -16,10 +16,6 @@ _NO_REPEATS = (
 _WRONG_SIZE = "A bootstrap sample is as long as the table: make `n_rows` draws."
 _OUT_OF_RANGE = "Row numbers are whole numbers from 0 to `n_rows - 1`."
 _NEVER_THE_LAST = "The last row is never drawn. `rng.integers(n)` already stops at `n - 1`."
-_ALWAYS_THE_SAME = (
-    "Every sample is the same, so every tree would be too. Draw from the `rng` that is passed in, "
-    "and do not make a new one."
-)
 
 
 def _samples(draw: Callable, n_rows: int, rng: np.random.Generator) -> list[Any]:
@@ -35,8 +31,6 @@ def _judge_samples(samples: list[Any], n_rows: int, rng: np.random.Generator) ->
         return _OUT_OF_RANGE
     if all(len(set(sample)) == n_rows for sample in drawn):
         return _NO_REPEATS
-    if (drawn == drawn[0]).all():
-        return _ALWAYS_THE_SAME
     if drawn.max() < n_rows - 1:
         return _NEVER_THE_LAST
     return None if len(np.unique(drawn)) == n_rows else "Some row is never drawn."

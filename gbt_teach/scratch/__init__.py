@@ -1,7 +1,8 @@
 """Gradient boosted trees from scratch: what the lessons build, in the order that they build it.
 
 A tree is a number (a leaf) or a dict (a question, with a tree on each side). `fit_booster` is the
-whole idea in ten lines. `Booster`, at the end, joins the later parts into a model for real tables.
+whole idea in ten lines, for arrays of numbers. `Booster`, at the end, is for real tables: it stands
+on lessons 11 and 12, and does not call the tree of lesson 03.
 """
 
 from collections.abc import Callable
@@ -35,19 +36,19 @@ def best_split(x: Array, residuals: Array) -> float | None:
 def grow_tree(X: Array, residuals: Array, depth: int) -> Tree:
     """Return a tree that asks at most `depth` questions of any row. A leaf is a mean residual."""
     if depth == 0:
-        return residuals.mean()
+        return float(residuals.mean())
     options = []
     for column in range(X.shape[1]):
         threshold = best_split(X[:, column], residuals)
         if threshold is not None:
             options.append((split_error(X[:, column], residuals, threshold), column, threshold))
     if not options:
-        return residuals.mean()
+        return float(residuals.mean())
     error, column, threshold = min(options)  # tuples compare by their first item
     left = X[:, column] <= threshold
     yes = grow_tree(X[left], residuals[left], depth - 1)
     no = grow_tree(X[~left], residuals[~left], depth - 1)
-    return {"column": column, "threshold": threshold, "left": yes, "right": no}
+    return {"column": column, "threshold": float(threshold), "left": yes, "right": no}
 
 
 def predict_tree(tree: Tree, X: Array) -> Array:
@@ -199,12 +200,10 @@ def scan_bins(G: Array, H: Array) -> Array:
 
 def gaps_go_left(x: Array, g: Array, h: Array, threshold: float) -> bool:
     """Return True if the cut gains more with the gaps on its left, with λ = 0."""
-
-    def worth(left: Array) -> float:
-        return sum(g[side].sum() ** 2 / h[side].sum() for side in (left, ~left))
-
     below = x <= threshold  # False for a gap
-    return bool(worth(below | np.isnan(x)) > worth(below))
+    cuts = [(left, ~left) for left in (below | np.isnan(x), below)]
+    on_left, on_right = (sum(g[side].sum() ** 2 / h[side].sum() for side in cut) for cut in cuts)
+    return bool(on_left > on_right)
 
 
 def order_categories(labels: Array, g: Array, h: Array) -> list:
@@ -252,11 +251,11 @@ def best_question(column: pd.Series, g: Array, h: Array, reg_lambda: float) -> d
         gaps_left = H[: cut + 1].sum() > H[cut + 1 :].sum()
     elif np.isnan(threshold):  # the last cut parts the gaps from all the values
         threshold, gaps_left = np.inf, False
-    else:
+    else:  # the two rows that stand for λ join at the lowest value and at the highest
         with_ends = np.r_[x, values[[0, -2]]], np.r_[g, 0, 0], np.r_[h, reg_lambda, reg_lambda]
         gaps_left = gaps_go_left(*with_ends, threshold)
     gain = newton_gain(g, h, np.where(known, x <= threshold, gaps_left), reg_lambda)
-    if order and len(order) > 12:  # sorting many categories gains something by luck alone
+    if order and len(order) > 12:  # by luck, each further category gains about 0.75 variances
         gain -= 0.75 * (len(order) - 12) * np.sum((g - h * g.sum() / h.sum()) ** 2) / h.sum()
     question = {"column": column.name, "order": order, "threshold": float(threshold)}
     return question | {"gaps_left": bool(gaps_left), "gain": float(gain)}
@@ -265,9 +264,9 @@ def best_question(column: pd.Series, g: Array, h: Array, reg_lambda: float) -> d
 def grow_table_tree(
     X: pd.DataFrame, g: Array, h: Array, depth: int, reg_lambda: float, gamma: float
 ) -> Tree:
-    """Return the tree of lesson 11, for a table with gaps and categories."""
+    """Return lesson 11's tree, with no least weight, for a table with gaps and categories."""
     leaf = float(newton_leaf(g, h, reg_lambda))
-    if depth == 0 or np.allclose(g / h, g[0] / h[0], rtol=1e-12, atol=0):  # or all rows agree
+    if depth == 0 or np.allclose(g / h, g[0] / h[0], rtol=1e-12, atol=0):  # all want one value
         return leaf
     questions = [best_question(X[name], g, h, reg_lambda) for name in X]
     question = questions[first_best([each["gain"] for each in questions])]
@@ -383,6 +382,8 @@ class Booster:
 
     def predict_proba(self, X: Any) -> Array:
         """Return each row's probability of each class, in the order of `classes_`."""
+        if self.loss != "log_loss":
+            raise ValueError('Only a Booster(loss="log_loss") gives probabilities.')
         score = self.decision_function(X)
         return softmax(score) if score.ndim == 2 else sigmoid(np.column_stack([-score, score]))
 
