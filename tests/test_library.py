@@ -169,6 +169,13 @@ def test_helpers_keep_their_meaning_whatever_they_are_called(names):
     assert fits[0].predict_proba(X) == pytest.approx(fits[1].predict_proba(X))
 
 
+def test_a_function_that_the_lesson_imports_comes_from_scratch_in_the_export(capsys):
+    imports = "import numpy as np\nfrom gbt_teach.losses import sigmoid"
+    save("07.ipynb", imports, *(find(n).source() for n in ("leaf_log_odds", "two_class_round")))
+    assert "Yours: leaf_log_odds, two_class_round.\n" in run("export", capsys)
+    assert "import sigmoid" not in Path("my_booster.py").read_text(encoding="utf-8")
+
+
 def test_answers_that_share_a_function_hold_it_once(capsys):
     save_other_solutions("03")
     assert "Yours: split_error, best_split," in run("export", capsys)

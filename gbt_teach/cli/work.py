@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from gbt_teach.cli import course
-from gbt_teach.exercises.catalogue import exercises
+from gbt_teach.exercises.catalogue import exercises, find
 from gbt_teach.exercises.library import export
 from gbt_teach.exercises.library.saved import Library
 
@@ -26,7 +26,9 @@ def show_progress(folder: Path) -> None:
             answers += new
     for _, answer in answers:
         if answer.result.status == "failed":
-            print(f"\n✗ In {answer.notebook}:")
+            earlier = [n for n in sorted(answer.builds_on) if library.answer(find(n)).result.passed]
+            using = f", run on your own {' and '.join(earlier)}" if earlier else ""
+            print(f"\n✗ In {answer.notebook}{using}:")
             print(textwrap.indent(answer.result.message, "  "))
 
     left = [each for each, answer in answers if not answer.result.passed]

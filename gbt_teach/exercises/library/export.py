@@ -87,7 +87,10 @@ def _first_line(text: str) -> str:
 
 
 def _is_in_scratch(part: Definition) -> bool:
-    return part.source == f"from gbt_teach.scratch import {''.join(part.names)}"
+    """Whether it imports from the package something that the file has too, such as `sigmoid`."""
+    if not (found := re.fullmatch(r"from (gbt_teach\S*) import (\w+)", part.source)):
+        return False
+    return found[1] == scratch.__name__ or inspect.isfunction(vars(scratch).get(found[2]))
 
 
 def _identity(part: Definition, scope: Scope) -> Hashable:

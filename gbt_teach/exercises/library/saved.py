@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -64,10 +65,6 @@ class Library:
 
     def _search(self, exercise: Exercise) -> Answer:
         best = Answer(Result("not attempted", ()), exercise.solution)
-        lessons = bundled_folder("notebooks").glob(f"{exercise.lesson}_*.ipynb")
-        cells = [cell for lesson in lessons for cell in read_cells(lesson)]
-        # Some exercises come with a wrong answer to mend, which is no attempt of the learner's.
-        as_set = {each.source for cell in cells for each in definitions(cell)}
         for name, cells in self.notebooks.items():
             # Elsewhere, a function of this name may be about something else.
             checks_it = any(f"check({exercise.name})" in cell for cell in cells)
@@ -75,7 +72,7 @@ class Library:
                 continue
             found = [each for n, cell in enumerate(cells) for each in definitions(cell, n)]
             for each in [each for each in reversed(found) if exercise.name in each.names]:
-                if each.source not in as_set and not _is_from_the_course(each):
+                if each.source not in _as_set(exercise.lesson) and not _is_from_the_course(each):
                     answer = self._try(exercise, each, name, found)
                     if answer.result.passed:
                         return answer
@@ -119,6 +116,15 @@ def load(source: str, name: str, given: Mapping[str, Any]) -> ModuleType:
     vars(module).update(given)
     spec.loader.exec_module(module)
     return module
+
+
+@cache
+def _as_set(lesson: str) -> set[str]:
+    """The lesson's own definitions. Neither a stub nor a wrong answer to mend is an attempt."""
+    files = bundled_folder("notebooks").glob(f"{lesson}_*.ipynb")
+    return {
+        each.source for file in files for cell in read_cells(file) for each in definitions(cell)
+    }
 
 
 def _is_from_the_course(definition: Definition) -> bool:
