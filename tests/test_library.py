@@ -57,13 +57,13 @@ def test_a_fresh_course_has_nothing_attempted(capsys):
 
 
 def test_progress_says_what_passes_why_not_and_what_is_next_and_changes_nothing(capsys):
-    gain = "def newton_gain(g, h, left, reg_lambda):\n    return ("
+    gain = "def newton_gain(g, h, left, reg_lambda):\n        a = 1\n    return a"
     save("11_second_order.ipynb", "%matplotlib inline\n!touch ran", "open('ran', 'w')", LEAF, gain)
     Path("broken.ipynb").write_text("{")
     before = {file: file.read_bytes() for file in Path().iterdir()}
     report = run("progress", capsys)
     assert "11  ✓ newton_leaf  ✗ newton_gain  ○ grow_newton_tree" in report
-    assert "SyntaxError" in report and "Skipped broken.ipynb" in report
+    assert "IndentationError" in report and "Skipped broken.ipynb" in report
     assert "Next: newton_gain, in 11_second_order.ipynb" in report
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
 
@@ -81,6 +81,12 @@ def test_a_definition_that_cannot_finish_fails_its_answer(value, monkeypatch):
     forever = "def forever():\n    while True:\n        yield 0"
     save("11.ipynb", forever, f"ZERO = {value}", LEAF + " + ZERO")
     assert "does not run" in answer("newton_leaf").result.message
+
+
+def test_a_star_import_gives_its_names():
+    save("11.ipynb", "from math import *", LEAF.replace("sum", "fsum"))
+    assert answer("newton_leaf").parts[0].source == "from math import fsum"
+    assert answer("newton_leaf").result.passed
 
 
 def test_handing_the_work_to_the_course_does_not_pass():

@@ -31,11 +31,11 @@ def _start(options: Namespace) -> None:
 
 
 def _progress(options: Namespace) -> None:
-    work.show_progress(options.folder or course.course_folder())
+    work.show_progress(_saved_in(options))
 
 
 def _export(options: Namespace) -> None:
-    folder = options.folder or course.course_folder()
+    folder = _saved_in(options)
     work.export_booster(folder, options.out or folder / "my_booster.py")
 
 
@@ -53,6 +53,11 @@ def _worksheet(options: Namespace) -> None:
     seed = secrets.randbelow(10**9) if options.seed is None else options.seed
     sheet, key = write_worksheet(seed, options.out, show_seed=options.show_seed)
     print(f"Worksheet:  {sheet}\nAnswer key: {key}")
+
+
+def _saved_in(options: Namespace) -> Path:
+    usual = course.course_folder()
+    return options.folder or (usual if usual.is_dir() else Path.cwd())
 
 
 def _explain(error: Exception) -> str:

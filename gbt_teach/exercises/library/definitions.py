@@ -2,9 +2,12 @@
 
 import ast
 import builtins
+import contextlib
 import json
 import re
 import symtable
+import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,12 +46,16 @@ def read_cells(notebook: Path) -> list[str]:
 
     cells = json.loads(notebook.read_bytes())["cells"]
     code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    return [TransformerManager().transform_cell(source) for source in code]
+    for number, source in enumerate(code):
+        with contextlib.suppress(SyntaxError):  # It will be reported if an answer needs the cell.
+            code[number] = TransformerManager().transform_cell(source)
+    return code
 
 
 def definitions(source: str, cell: int = 0) -> Iterator[Definition]:
     try:
-        statements = ast.parse(source).body
+        with warnings.catch_warnings(action="ignore"):  # They are about another notebook.
+            statements = ast.parse(source).body
     except SyntaxError:
         for name in re.findall(r"^(?:def|class) +(\w+)", source, re.MULTILINE):
             yield Definition((name,), source, None, cell)
@@ -65,7 +72,7 @@ def definitions(source: str, cell: int = 0) -> Iterator[Definition]:
             yield Definition(tuple(names), text, node, cell)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             start = ast.unparse(node).partition("import ")[0]
-            for alias in node.names:
+            for alias in _aliases(node):
                 name = alias.asname or alias.name.partition(".")[0]
                 yield Definition((name,), f"{start}import {ast.unparse(alias)}", node, cell)
 
@@ -84,6 +91,15 @@ def needs(definition: Definition, scope: Scope) -> frozenset[Definition]:
     for each in found:
         found += {scope[name] for name in each.reads() if name in scope} - set(found)
     return frozenset(found)
+
+
+def _aliases(node: ast.Import | ast.ImportFrom) -> list[ast.alias]:
+    """What it imports. A `*` is spelt out if its module is loaded, as NumPy and math are."""
+    if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+        module = sys.modules.get(node.module or "")
+        public = [name for name in dir(module) if not name.startswith("_")]
+        return [ast.alias(name) for name in getattr(module, "__all__", public)]
+    return node.names
 
 
 def _with_comments(source: str, node: ast.stmt) -> str:
