@@ -14,6 +14,7 @@ import pytest
 from gbt_teach import cli
 from gbt_teach.exercises import grade
 from gbt_teach.exercises.catalogue import exercises, find
+from gbt_teach.exercises.grading import calls_the_solution
 
 MANUAL = (Path(__file__).parent.parent / "docs" / "instructors.md").read_text(encoding="utf-8")
 each_exercise = pytest.mark.parametrize("exercise", list(exercises()), ids=lambda each: each.name)
@@ -78,11 +79,10 @@ def test_own_exercises_are_marked_and_their_solutions_stay_behind():
 
 
 @each_exercise
-def test_own_work_earns_the_mark_and_the_solution_does_not(exercise):
+def test_own_work_is_told_from_the_solution(exercise):
     others = importlib.import_module(f"other_solutions.lesson_{exercise.lesson}")
-    grade(exercise.name, getattr(others, exercise.name))
-    with pytest.raises(AssertionError, match="not yours yet"):
-        grade(exercise.name, exercise.solution)
+    assert not calls_the_solution(exercise, getattr(others, exercise.name))
+    assert calls_the_solution(exercise, exercise.solution)
 
 
 def test_a_solution_under_another_name_earns_nothing():

@@ -36,13 +36,13 @@ def grade(name: str, function: Function) -> None:
 def mark_own_work(exercise: Exercise, function: Function) -> Result:
     """Like `mark`, but an answer that is the worked solution, or calls it, fails."""
     result = mark(exercise, function)
-    if result.passed and _calls_the_solution(exercise, function):
+    if result.passed and calls_the_solution(exercise, function):
         cause = "It hands the work to the course's own code. Write the steps yourself."
         return Result("failed", (f"`{exercise.name}` is not yours yet.", cause))
     return result
 
 
-def _calls_the_solution(exercise: Exercise, function: Function) -> bool:
+def calls_the_solution(exercise: Exercise, function: Function) -> bool:
     """Watch a call, since the solution can be reached under any name."""
     solution = [part.__code__ for part in functions_in(exercise.solution)]
     example, calls = exercise.example(), []

@@ -53,7 +53,8 @@ def scratch_with(answers: Mapping[str, Answer]) -> str:
     ours = list(definitions(text))
     taken = {name for each in ours for name in each.names} | set(vars(builtins))
     # What the file holds so far, and under which names.
-    held = [(each, {}) for each in ours] + [(a.scope[name], a.scope) for name, a in answers.items()]
+    held = [(answer.scope[name], answer.scope) for name, answer in answers.items()]
+    held += [(each, {}) for each in ours]
     placed = {_identity(part, scope): {n: n for n in part.names} for part, scope in held}
 
     pieces = []
@@ -100,7 +101,8 @@ def _identity(part: Definition, scope: Scope) -> Hashable:
 
 def _place(name: str, answer: Answer, placed: dict, taken: set[str]) -> Iterator[str]:
     """The answer, and those of its helpers that the file lacks. A clashing name gets a number."""
-    new_parts, names = [], {}
+    new_parts = []
+    names: dict[str, str] = {}
     for part in answer.parts:
         identity = _identity(part, answer.scope)
         if _is_in_scratch(part):
