@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_friedman1
 
-from gbt_teach.tables.study import study
+from gbt_teach import study
 
 N_TABLES = 200
 
@@ -34,16 +34,15 @@ def mixed_table(n_rows: int, target: str) -> pd.DataFrame:
 
 
 def times() -> None:
-    study(mixed_table(200, "amounts"), "y")  # compile first
-    print("| Rows | Target | Seconds | CPU seconds |\n|---|---|---|---|")
+    study(mixed_table(200, "amounts"), "y")._repr_html_()  # compile and import first
+    print("| Rows | Target | CPU seconds |\n|---|---|---|")
     for n_rows in (10_000, 200_000):
         for target in ("amounts", "amounts, with customers", "2 classes", "5 classes"):
             with tempfile.TemporaryDirectory() as folder:
                 mixed_table(n_rows, target).to_csv(path := Path(folder, "table.csv"), index=False)
-                wall, cpu = time.perf_counter(), time.process_time()
+                started = time.process_time()
                 study(path, "y")._repr_html_()
-                wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-            print(f"| {n_rows:,} | {target} | {wall:.1f} | {cpu:.1f} |", flush=True)
+            print(f"| {n_rows:,} | {target} | {time.process_time() - started:.1f} |", flush=True)
 
 
 def noise_table(kind: str, random: np.random.Generator) -> pd.DataFrame:

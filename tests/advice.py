@@ -2,8 +2,7 @@
 
 import pytest
 
-from gbt_teach.tables.reading import read_table
-from gbt_teach.tables.study import study
+from gbt_teach import read_table, study
 
 
 def offered(function, *arguments, cause, **keywords):

@@ -11,9 +11,8 @@ from advice import offered
 from numpy.testing import assert_array_equal
 from sklearn.metrics import log_loss, mean_squared_error
 
-from gbt_teach import datasets
+from gbt_teach import datasets, study
 from gbt_teach.tables.entities import find_entities
-from gbt_teach.tables.study import study
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +62,11 @@ def test_groups_can_be_given_or_turned_off():
     assert report.group == "age" and not set(report.X_train["age"]) & set(report.X_test["age"])
 
 
+def test_a_name_that_fixes_an_age_is_an_entity():
+    table = visits().assign(ref=lambda rows: rows["ref"].map("{:x} Road".format))
+    assert find_entities(table[["ref", "age", "pulse"]], "pulse") == ["ref"]
+
+
 def test_an_ordinary_category_or_amount_is_not_an_entity():
     random = np.random.default_rng(0)
     town, age = random.integers(0, 60, 1500), random.integers(18, 90, 1500)
@@ -70,6 +74,7 @@ def test_an_ordinary_category_or_amount_is_not_an_entity():
     table |= {"decade": age // 10, "born": 2020 - age, "months": 12 * age, "retired": age > 65}
     table |= {"type_id": town % 4, "y": random.normal(town)}
     assert find_entities(pd.DataFrame(table), "y") == []
+    assert find_entities(pd.DataFrame(table)[["town", "county", "y"]][:300], "y") == []
     for X, y in (datasets.load_heart(), datasets.load_penguins()):
         assert find_entities(X.assign(y=y), "y") == []
 
@@ -92,7 +97,7 @@ def test_a_better_constant_is_no_win():
     wild.iloc[study(wild, "y").trial.train[:30:15]] = [[9, 5000.5], [10, 6000.5]]
     for report in (study(drift, "y", time="x"), study(wild, "y")):
         assert report.removed > 0.5 and report.verdict == "unclear"
-        assert "One fixed guess" in report.cautions[0]
+        assert "one fixed guess" in str(report) and "baseline is poor" in report.cautions[0]
 
 
 def test_one_year_is_enough_to_test_on():

@@ -336,7 +336,7 @@ def test_the_table_is_found_in_a_workbook(tmp_path):
 
 
 def test_a_cell_with_an_error_is_a_gap(tmp_path):
-    table = EXPECTED.astype(object).fillna("#DIV/0!")
+    table = EXPECTED.assign(**{"size m": [1.5, 2.25, "#DIV/0!", 4.5]})
     assert_clean(read_table(workbook(tmp_path / "a.xlsx", Data=table), "price"))
 
 

@@ -45,10 +45,7 @@ def _memory(report: Report) -> Iterator[str]:
 
 def _the_test(report: Report) -> Iterator[str]:
     if report.score.is_flat:
-        yield (
-            "One fixed guess does as well as the model, so the columns get no credit. The baseline "
-            "is poor here: look for an extreme value of the target, or a drift in time."
-        )
+        yield "The baseline is poor here. Look for an extreme target value, or a drift in time."
     if report.time is not None:
         moments = report.table.values[report.time].iloc[report.trial.test].nunique()
         if moments < FEWEST_MOMENTS:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 VERDICTS = {
     "win": "The model beats the baseline, by more than luck is likely to explain.",
     "unclear": "No clear win over the baseline: it may need more rows, or better columns.",
+    "flat": "No clear win: the model beats the baseline, but one fixed guess does about as well.",
     "worse": "The model is worse than the baseline. Do not use it.",
 }
 RARE = 0.2  # of two classes, one with a smaller share of the rows hides behind accuracy
@@ -30,7 +31,7 @@ def sentences(report: "Report") -> Iterator[str]:
     name = Path(source).name if isinstance(source, str | Path) else "Your table"
     size = f"{count(len(report.importance), 'column')}, in {count(len(report.problem.y), 'row')}"
     yield f"{name}: predicting {report.table.target} from {size}"
-    yield VERDICTS[report.verdict]
+    yield VERDICTS["flat" if score.is_flat else report.verdict]
     span = f" (likely range {_percent(score.low)} to {_percent(score.high)})" * (score.n_blocks > 1)
     removes = f"It removes {_percent(score.removed)} of the baseline's {_loss(report)}{span}."
     truth, predicted = report.y_test, report.model.predict(report.X_test)

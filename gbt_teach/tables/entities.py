@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gbt_teach.tables.preparing import is_text, named_like_an_id
+from gbt_teach.tables.suspect_columns import MAX_CATEGORIES
 
 FEWEST_NAMED, FEWEST_UNNAMED = 10, 20  # entities; a column with fewer values is a category
 PAIRS_TO_COMPARE = 1000
@@ -39,7 +40,8 @@ def find_entities(table: pd.DataFrame, target: Any) -> list[Any]:
         # A town fixes its county and region, and is still a category. An entity has few rows, or
         # amounts of its own, such as an age; or it fixes the answer.
         has_amounts = any(not is_text(table[other]) and sizes[other] >= 8 for other in fixed)
-        described = len(fixed) >= 2 and (has_amounts or sizes[name] >= len(table) / 10)
+        signs = (len(fixed) >= 2) + has_amounts + (sizes[name] >= len(table) / 10)
+        described = signs >= 2 and (len(fixed) >= 2 or is_text(table[name]))
         telling = target in fixed and (len(fixed) >= 2 or sizes[name] ** 2 >= len(table))
         if is_id or (sizes[name] >= FEWEST_UNNAMED and (described or telling)):
             # Customers hold their orders, so the larger entity keeps both on one side.
@@ -64,7 +66,7 @@ def _looks_like_ids(column: pd.Series) -> bool:
     if not is_text(column) or column.nunique() < FEWEST_UNNAMED:
         return False
     are_codes = all(re.fullmatch(r"\D*\d{3,}", str(value)) for value in column.dropna().unique())
-    return are_codes or column.nunique() > max(100, len(column) / 10)
+    return are_codes or column.nunique() > max(MAX_CATEGORIES, len(column) / 10)
 
 
 def _fixed_by(key: pd.Series, codes: pd.DataFrame, table: pd.DataFrame) -> list[Any]:
