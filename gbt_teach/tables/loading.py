@@ -147,7 +147,8 @@ def _read(path: Path, arguments: Arguments) -> pd.DataFrame | None:
         warnings.simplefilter("ignore", pd.errors.ParserWarning)
         warnings.filterwarnings("error", "Length of header")  # pandas warns when it drops values
         try:
-            return pd.DataFrame(pd.read_csv(path, **defaults | arguments))
+            table: Any = pd.read_csv(path, **defaults | arguments)
+            return table
         except (pd.errors.ParserWarning, pd.errors.ParserError) as error:
             if isinstance(error, Warning) or " fields in line " in str(error):
                 return None

@@ -36,7 +36,9 @@ _PLAIN_DATE = re.compile(
     rf"|([a-z]+,? )?(\d\d?[- ]{_MONTH}[- ]\d\d|(\d\d?[- ])?{_MONTH}[- ](\d\d?,? )?\d{{4}})",
     re.IGNORECASE,
 )
-_CLOCK = re.compile(r"(\d\d?)(?::|\.(?=\d\d\.))([0-5]\d)(?:[:.]([0-5]\d(?:\.\d+)?))? ?([ap]m)?")
+_CLOCK = re.compile(
+    r"(\d\d?)(?::|\.(?=\d\d\.))([0-5]\d)(?:[:.]([0-5]\d(?:\.\d+)?))? ?([apAP][mM])?"
+)
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ def likely_spellings(cells: pd.Series) -> list[Spelling]:
     sample = _sample(cells)
     if len(sample) and all(str(cell).lower() in ("true", "false") for cell in sample):
         return [Spelling("truth")]
-    if not mostly_has_digits(sample):
+    if not may_hold_values(sample):
         return [Spelling("text")]
     kinds = Spelling("number", unit=_usual_unit(sample)), Spelling("date"), Spelling("clock")
     return _reading_most(kinds, sample) or [Spelling("text")]
@@ -157,10 +159,11 @@ def _reading_most(kinds: Iterable[Spelling], sample: pd.Series) -> list[Spelling
     return best
 
 
-def mostly_has_digits(cells: Iterable[Any]) -> bool:
-    """A quick first test, which most columns of words fail."""
-    texts = [text for text in map(str, cells) if text.lower() not in _NO_VALUE]
-    return 2 * sum(bool(re.search(r"\d", text)) for text in texts) > len(texts)
+def may_hold_values(cells: Iterable[Any]) -> bool:
+    """Do most cells have the shape of a number, a date or a time? Quicker than reading them."""
+    texts = [text for text in map(as_text, cells) if text.lower() not in _NO_VALUE]
+    shapes = split_number, _YEAR_LAST.fullmatch, _PLAIN_DATE.match, _CLOCK.fullmatch
+    return 2 * sum(any(shape(text) for shape in shapes) for text in texts) > len(texts)
 
 
 def category_key(value: Any) -> Any:

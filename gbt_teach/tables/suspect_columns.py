@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from gbt_teach.tables.advice import listed
-from gbt_teach.tables.spelling import SAMPLE, Spelling, likely_spellings, mostly_has_digits
+from gbt_teach.tables.spelling import SAMPLE, Spelling, likely_spellings, may_hold_values
 
 MAX_CATEGORIES = 255
 # Up to this many different values are never taken for identifiers, so hand-sized tables pass.
@@ -113,7 +113,7 @@ def _spelling_complaint(label: Any, texts: list[str]) -> str | None:
 def text_complaint(label: Any, values: Sequence[Any], n_filled: int) -> str | None:
     """Object to text that is not categories. `values` are the different ones in `n_filled` rows."""
     texts = [str(value).strip() for value in values[:SAMPLE]]
-    complaint = _spelling_complaint(label, texts) if mostly_has_digits(texts) else None
+    complaint = _spelling_complaint(label, texts) if may_hold_values(texts) else None
     if complaint is None and len(values) > max(FEW_VALUES, n_filled / 2):
         is_prose = sum(text.count(" ") for text in texts) > 3 * len(texts)
         complaint = drop_advice(
