@@ -1,6 +1,7 @@
 """Step 1, read: do what is unambiguous and say so, and ask about the rest."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gbt_teach.features import as_table
+from gbt_teach.progress import notice
 from gbt_teach.tables import suspect_rows
 from gbt_teach.tables.advice import Call, Question, count, listed
 from gbt_teach.tables.columns import VALUE_ARGUMENTS, Columns
@@ -17,6 +19,7 @@ from gbt_teach.tables.loading import find_column, is_unnamed, load, tidy
 from gbt_teach.tables.spelling import Spelling, as_text
 
 STUDY_ARGUMENTS = {"target", "group", "time", "leave_out", "classes"}
+SLOW_FILE = 2_000_000  # bytes; a workbook of this size takes several seconds
 
 
 @dataclass
@@ -87,7 +90,8 @@ def _cells(call: Call, known: dict[Any, Spelling] | None, notes: list[str]) -> t
         )
     else:
         landmark = next(iter(known)) if known else target
-        cells = tidy(load(path, landmark, arguments, notes)).dropna(how="all")
+        with notice("Reading the file") if path.stat().st_size > SLOW_FILE else nullcontext():
+            cells = tidy(load(path, landmark, arguments, notes)).dropna(how="all")
         first = next(iter(cells), None)
         if is_unnamed(first) and cells[first].dropna().is_unique and first not in (known or ()):
             cells = cells.set_index(first).rename_axis("row")

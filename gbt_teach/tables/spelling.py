@@ -37,7 +37,7 @@ _PLAIN_DATE = re.compile(
     re.IGNORECASE,
 )
 _CLOCK = re.compile(
-    r"(\d\d?)(?::|\.(?=\d\d\.))([0-5]\d)(?:[:.]([0-5]\d(?:\.\d+)?))? ?([apAP][mM])?"
+    r"(\d\d?)(?::|\.(?=\d\d\.))([0-5]\d)(?:[:.]([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.IGNORECASE
 )
 
 
@@ -147,6 +147,8 @@ def _reading_most(kinds: Iterable[Spelling], sample: pd.Series) -> list[Spelling
     """Of these spellings and their twins, the one that reads most; or both, if they differ."""
     best, most = [], len(sample) // 2
     for spelling in kinds:
+        if most == len(sample):
+            break
         values = spelling.read(sample)
         if values.count() > most:
             best, most = [spelling], values.count()
