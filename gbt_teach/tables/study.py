@@ -29,24 +29,15 @@ def study(
     classes: bool | None = None,
     **pandas_arguments: Any,
 ) -> Report:
-    """Find out whether boosted trees can predict one column of a table from the others.
+    """Find out whether boosted trees can predict the column `target` from the rest of `table`.
 
-    Parameters
-    ----------
-    table : path or DataFrame
-        A CSV file, an .xlsx workbook or a DataFrame. It is only read.
-    target : column name
-        The column to predict.
-    group : column name or None
-        Rows that share its value are held out together. Found unless given; None turns it off.
-    time : column name
-        The rows that are latest in this column are held out.
-    leave_out : list of column names
-        Columns that the model must not see.
-    classes : bool
-        Whether the target holds classes and not amounts. Guessed unless given.
-    pandas_arguments
-        How the file is written, as for `read_table`.
+    `table` is a CSV file, an .xlsx workbook or a DataFrame, and is only read. `pandas_arguments`
+    say how it is written, as for `read_table`.
+
+    Rows that share a value of `group` are held out together. That column is found unless given,
+    and None turns it off. With `time`, the rows that are latest in that column are held out.
+    `leave_out` lists columns that the model must not see. `classes` says whether the target holds
+    classes or amounts, where the guess is wrong.
     """
     groups = group if isinstance(group, list) else [group]
     if target is None or not all(map(pd.api.types.is_hashable, [target, time, *groups])):
