@@ -9,6 +9,7 @@ import nbformat
 import pytest
 from refresh_lessons import LESSONS, execute
 
+from gbt_teach import viz
 from gbt_teach.exercises import check
 from gbt_teach.exercises.catalogue import exercises
 from gbt_teach.exercises.guidance import example_text
@@ -105,3 +106,9 @@ def test_it_runs_on_the_learners_own_code_once_they_have_solved_it(lesson, tmp_p
     assert "Using the course's" not in printed
     ours = re.findall(r"The course's: ([^.]*)", printed)
     assert not {each.name for each in exercises()} & set(re.findall(r"\w+", " ".join(ours)))
+
+
+def test_the_challenge_in_lesson_05s_playground_can_be_met():
+    explorer = viz.playground()
+    assert min(explorer.numbers["held_out_loss"]) > 0.16
+    assert min(explorer.set(depth=2, subsample=0.3).numbers["held_out_loss"]) < 0.16
