@@ -128,8 +128,12 @@ def _search(
                 return False
         return True
 
+    def note_kinds(variables: dict) -> None:
+        for name, value in variables.items():
+            kinds[name].add(_kind(value))
+
     kinds: dict[str, set] = defaultdict(set)
-    run(lambda variables: [kinds[name].add(_kind(value)) for name, value in variables.items()])
+    run(note_kinds)
     helpers = [name for name, each in outside_names(exercise.solution).items() if callable(each)]
     pieces = sorted(set(_pieces(exercise.solution)), key=lambda text: (len(text), text))
     deadline = time.process_time() + SECONDS_FOR_A_SEARCH
@@ -199,7 +203,9 @@ def _is_runaway(value: Any) -> bool:
 
 def _edits(function: ast.stmt, rewrite: Callable, stock: Stock) -> Iterator[Edit]:
     """Every edit of one kind, at every place in the function."""
-    for parent, field, old in _places(function):
+    places = list(_places(function))
+    # A fault is best located by the smallest piece that holds it.
+    for parent, field, old in reversed(places) if rewrite is _borrowed else places:
         if rewrite is _borrowed and isinstance(parent, ast.Return):
             continue  # that the fault lies in the whole answer says nothing
         for text in rewrite(old, stock):
@@ -219,13 +225,13 @@ def _edits(function: ast.stmt, rewrite: Callable, stock: Stock) -> Iterator[Edit
 
 
 def _places(parent: ast.AST) -> Iterator[tuple[ast.AST, str, Any]]:
-    """Each node that can be rewritten, innermost first, with its parent and its field there."""
+    """Each node that can be rewritten, outermost first, with its parent and its field there."""
     for field, value in ast.iter_fields(parent):
         for child in value if isinstance(value, list) else [value]:
             if isinstance(child, ast.AST) and field not in ("annotation", "returns"):
-                yield from _places(child)
                 if field != "func":
                     yield parent, field, child
+                yield from _places(child)
 
 
 def _in_place_of(new: ast.AST, old: ast.AST) -> str:

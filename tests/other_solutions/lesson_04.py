@@ -1,3 +1,4 @@
+import numpy as np
 from other_solutions.lesson_03 import grow_tree, predict_tree
 
 
@@ -10,4 +11,5 @@ def fit_booster(X, y, n_trees, learning_rate, depth):
 
 
 def predict_booster(start, trees, X, learning_rate):
-    return list(start + learning_rate * sum(predict_tree(tree, X) for tree in trees))
+    outputs = sum((predict_tree(tree, X) for tree in trees), np.zeros(len(X)))
+    return list(start + learning_rate * outputs)
