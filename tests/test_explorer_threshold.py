@@ -34,7 +34,7 @@ def test_every_printed_sum_holds():
         )
         assert each * missed + alarms == cost == 9 * sum(Y & (stop >= P)) + sum(~Y & (stop < P))
         shares = re.findall(r"(\d+) / (\d+) ≈ ([\d.]+)", text)
-        assert len(shares) == 2 + (stop < P).any()
+        assert len(shares) == 3 + (stop < P).any()
         assert all(f"{int(part) / int(whole):.3f}" == share for part, whole, share in shares)
 
 

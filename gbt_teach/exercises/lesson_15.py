@@ -84,10 +84,13 @@ def auc_by_pairs(y: np.ndarray, p: np.ndarray) -> float:
         given about 0.3 can, and the mean of their 0s and 1s is the share that came true.
     """,
     mistakes={
+        "A bin with no rows gave `nan`. Leave it out.": lambda y, p, n_bins: [
+            [np.mean(part[p * n_bins // 1 == each]) for each in range(n_bins)] for part in (p, y)
+        ],
         "`said` holds the middle of each bin. Use the mean `p` of its rows, which may crowd at "
         "one end.": lambda y, p, n_bins: calibration_table(
             y, (p * n_bins // 1 + 0.5) / n_bins, n_bins
-        )
+        ),
     },
 )
 def calibration_table(y: np.ndarray, p: np.ndarray, n_bins: int) -> tuple[list, list]:

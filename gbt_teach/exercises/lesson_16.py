@@ -13,21 +13,18 @@ def _film_a() -> Arguments:
     return {"column": 0, "threshold": 2.5, "left_share": 0.5, "left": 56, "right": right}, [5, 90]
 
 
-def _tree(rng: np.random.Generator, n_columns: int, depth: int) -> Any:
-    if depth == 0:
+def _tree(rng: np.random.Generator, columns: list[int]) -> Any:
+    """One question about each column, each to the left of the last: small enough for a pencil."""
+    if not columns:
         return int(rng.integers(0, 100))
-    return {
-        "column": int(rng.integers(n_columns)),
-        "threshold": int(rng.integers(1, 4)),
-        "left_share": float(rng.choice([0.2, 0.25, 0.6, 0.9])),
-        "left": _tree(rng, n_columns, depth - 1),
-        "right": _tree(rng, n_columns, int(rng.integers(depth))),
-    }
+    share = float(rng.choice([0.2, 0.25, 0.6, 0.9]))
+    sides = {"left": _tree(rng, columns[1:]), "right": _tree(rng, [])}
+    return {"column": columns[0], "threshold": 2, "left_share": share, **sides}
 
 
 def _tree_and_row(rng: np.random.Generator, n: int) -> Arguments:
-    n_columns = 2 if n < 5 else 3
-    return _tree(rng, n_columns, min(n - 1, 4)), rng.integers(1, 5, n_columns).tolist()
+    n_columns = 2 if n < 4 else 3
+    return _tree(rng, rng.permutation(n_columns).tolist()), rng.integers(1, 4, n_columns).tolist()
 
 
 def _with_order(rng: np.random.Generator, n: int) -> Arguments:

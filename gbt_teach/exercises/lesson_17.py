@@ -26,6 +26,13 @@ def _one_leaf(X: np.ndarray, g: np.ndarray, h: np.ndarray, **rules: float) -> fl
     return 0.25
 
 
+def _with_sigmoid(X: Any, y: Any, n_trees: int, rate: float, grow: Function, rules: dict) -> tuple:
+    def grow_on_p(X: Any, g: Any, mu: Any, **rules: Any) -> Any:
+        return grow(X, mu / (1 + mu) - y, mu / (1 + mu), **rules)
+
+    return fit_poisson(X, y, n_trees, rate, grow_on_p, rules)
+
+
 @exercise(
     example=lambda: (np.array([[0], [1]]), np.array([20, 180]), 1, 1.0, grow_newton_tree, _RULES),
     inputs=_counts,
@@ -40,6 +47,7 @@ def _one_leaf(X: np.ndarray, g: np.ndarray, h: np.ndarray, **rules: float) -> fl
         The tree sees only `g` and `h`, so a new loss needs no new tree. The scores still add up;
         it is their exponential, the count, that multiplies.
     """,
+    mistakes={"The sigmoid is still there. A count is `np.exp(score)`.": _with_sigmoid},
 )
 def fit_poisson(
     X: np.ndarray, y: np.ndarray, n_trees: int, learning_rate: float, grow: Callable, rules: dict
@@ -61,7 +69,9 @@ def _grid(rng: np.random.Generator, n: int) -> Arguments:
     rising = int(rng.integers(2))
     g = (rng.uniform(-9, 9, len(X)) - 4 * X[:, rising]).round(2)
     bounds = (-np.inf, np.inf) if rng.random() < 0.6 else (0.0, 4.0)
-    return X, g, np.ones(len(X)), 1 + (n > 2) + (n > 6), n % 2, 0, 0, rising, *bounds
+    brakes = 1000 * (n == 4), 4 * (n == 5)  # γ prunes every cut, or no cut is heavy enough
+    bounds = (6.0, 9.0) if any(brakes) else bounds
+    return X, g, np.ones(len(X)), 1 + (n > 2) + (n > 6), n % 2, *brakes, rising, *bounds
 
 
 def _four_hours() -> Arguments:
@@ -87,10 +97,19 @@ def _forbidding_only(*arguments: Any) -> Any:
     return _stump_by_stump(_forbidding_only)(*arguments)
 
 
+def _pruned_unclipped(
+    X: Any, g: Any, h: Any, depth: int, fine: float, gamma: float, *rest: Any
+) -> Any:
+    tree = grow_rising_tree(X, g, h, depth, fine, gamma, *rest)
+    return newton_leaf(g, h, fine) if gamma and not isinstance(tree, dict) else tree
+
+
 @exercise(
     example=_four_hours,
     inputs=_grid,
-    use=lambda grow, X, *rest: nodes(grow(X, *rest), X, lambda _, left: f"{left.sum()} going left"),
+    use=lambda grow, X, *rest: nodes(
+        grow(X, *rest), X, lambda _, left: f"rows on the left: {left.sum()}"
+    ),
     answer_is=NODES_ARE,
     hints=[
         'Begin with your `grow_newton_tree`, or with `solution("grow_newton_tree")`. Its two calls '
@@ -108,6 +127,7 @@ def _forbidding_only(*arguments: Any) -> Any:
         "The sides are grown by `grow_newton_tree`. Rename the two calls inside your copy too.": (
             _stump_by_stump(lambda *arguments: grow_newton_tree(*arguments[:7]))
         ),
+        "A leaf that pruning leaves behind is not clipped. Clip that one too.": _pruned_unclipped,
         "Falling cuts are skipped, but no new bounds are handed down. After a cut of `rising`, "
         "the left side's `high` and the right side's `low` are the middle.": _forbidding_only,
     },

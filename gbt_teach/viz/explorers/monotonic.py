@@ -20,7 +20,7 @@ def monotonic(X: Any, models: Mapping[str, Callable], *, column: Any = None) -> 
     """Sweep one `column` of numbers in some rows of `X`, and mark where the prediction falls.
 
     `models` maps each name to a function that predicts from a table like X, such as
-    `model.predict`. Pass one with a constraint and one without.
+    `model.predict`. The first is drawn in grey behind the others, so let it be unconstrained.
 
     Controls: `model`, `column`, and `row`, a position among at most 30 rows.
     Numbers: up to 50 of the column's `values`, each row's `curves`, and which are `falling`.
@@ -37,6 +37,7 @@ def monotonic(X: Any, models: Mapping[str, Callable], *, column: Any = None) -> 
         raise ValueError("X needs a column of numbers that are not all the same, to sweep.")
     chosen, note = sample_rows(len(table), MOST_ROWS)
     rows, predictors = table.iloc[chosen].copy(), dict(models)
+    first = next(iter(models))
 
     @cached
     def sweep(column: Any) -> dict[str, np.ndarray]:
@@ -54,8 +55,7 @@ def monotonic(X: Any, models: Mapping[str, Callable], *, column: Any = None) -> 
         curves = by_model[model]
         falling = _falls(curves).any(axis=1)
         one = _panel(f"Row {row}", column, values, [each[row] for each in by_model.values()])
-        for other in by_model.values():
-            one.line(values, other[row], style.TRUTH, 1, 0.6)
+        one.line(values, by_model[first][row], style.TRUTH, 1)
         _draw_curves(one, values, curves[[row]], 2.5, 1)
         every = _panel(f"All {len(rows)} rows", column, values, list(by_model.values()))
         _draw_curves(every, values, curves, 1, 0.5)
@@ -66,13 +66,15 @@ def monotonic(X: Any, models: Mapping[str, Callable], *, column: Any = None) -> 
         )
         numbers = {"values": values, "curves": curves, "falling": falling}
         held = f"Row {row} keeps {others}. " * bool(others)
-        return Picture([one, every], title, f"{held}Grey: the other models. {note}", numbers)
+        grey = f"Grey: {first}. " * (model != first)
+        return Picture([one, every], title, held + grey + note, numbers)
 
     controls = {
-        "model": menu("model", list(models), next(iter(models))),
+        "model": menu("model", list(models), first),
         "column": menu("column", list(sweeps), next(iter(sweeps)) if column is None else column),
-        "row": slider("row", range(len(rows)), 0),
     }
+    spreads = np.ptp(sweep(controls["column"].value)[first], axis=1)
+    controls["row"] = slider("row", range(len(rows)), int(spreads.argmax()))
     return Explorer("monotonic", draw, controls)
 
 

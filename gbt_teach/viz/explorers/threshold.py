@@ -99,13 +99,14 @@ def _matrix_panel(now: Counts) -> Canvas:
     shares = {
         "precision": (now.caught, now.caught + now.false_alarms),
         "recall": (now.caught, now.caught + now.missed),
+        "false positive rate": (now.false_alarms, now.false_alarms + now.cleared),
         "accuracy": (now.caught + now.cleared, sum(now)),
     }
     for place, (name, (part, whole)) in enumerate(shares.items()):
         share = (
             f"= {part:,} / {whole:,} ≈ {part / whole:.3f}" if whole else "is undefined: no flags"
         )
-        panel.text(70, 150 + 20 * place, f"{name} {share}")
+        panel.text(70, 144 + 18 * place, f"{name} {share}")
     return panel
 
 
