@@ -100,6 +100,11 @@ def adapt_page(sphinx: Sphinx, name: str, text: list[str], wheel: str, address: 
         title, _, rest = text[0].split("\n\n", 2)
         downloads = skeleton("downloads.md").format(wheel=wheel)
         text[0] = "\n\n".join([title, downloads, rest.replace("PACKAGE", package)])
+    elif name == "docs/api/2-models":
+        manual = (sphinx.srcdir / "docs/models.md").read_text(encoding="utf-8")
+        tables = manual[manual.index("## Parameters") : manual.index("## Held-out scores")]
+        tables = re.sub(r"\]\((?=[\w-]+\.md)", "](../", tables).replace("](#", "](../models.md#")
+        text[0] = text[0].replace("## Classes", f"{tables}## Classes")
     elif name.startswith("notebooks/"):
         text[0] = lesson_for_the_site(Path(sphinx.env.doc2path(name)))
 

@@ -47,6 +47,7 @@ def lesson_for_the_site(path: Path) -> str:
     print(f"{doable} of {tasks} tasks can be done on the site", flush=True)
     add_solutions(notebook)
     mark_maths_in_questions(notebook)
+    keep_alt_texts(notebook)
     notebook.cells.insert(1, new_markdown_cell(SAVED_COPY.format(name=path.name)))
     return nbformat.writes(notebook)
 
@@ -107,6 +108,14 @@ def mark_maths_in_questions(notebook: NotebookNode) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = re.sub(r"(?s)<summary>.*?</summary>", marked, cell.source)
+
+
+def keep_alt_texts(notebook: NotebookNode) -> None:
+    """A figure's alt text is saved with its output, but MyST-NB looks for it on the cell."""
+    for cell in notebook.cells:
+        images = [out.get("metadata", {}).get("image/png", {}) for out in cell.get("outputs", [])]
+        if alt := " ".join(image["alt"] for image in images if "alt" in image):
+            cell.metadata["mystnb"] = {"image": {"alt": alt}}
 
 
 def is_unattempted(output: NotebookNode) -> bool:

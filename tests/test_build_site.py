@@ -1,13 +1,16 @@
 """The site is built from saved lessons, and works in a browser with no kernel and no network."""
 
+import io
 import os
 import re
 import zipfile
+from base64 import b64encode
 
 import nbformat
 import pytest
 from lab import browser_page, find_chromium
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from PIL import Image
 from refresh_lessons import NOTEBOOK_METADATA
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # Sphinx's own
@@ -71,6 +74,12 @@ def site(tmp_path_factory):
     for name, text in pages.items():
         (project / name).write_text(text, encoding="utf-8")
     saved = new_code_cell("1 / 0", outputs=[new_output("stream", text="as it was saved")])
+    png = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(png, "png")
+    picture = {"image/png": b64encode(png.getvalue()).decode()}
+    saved.outputs.append(
+        new_output("display_data", picture, metadata={"image/png": {"alt": "Ink"}})
+    )
     still = new_output("display_data", {"text/plain": "a still picture"})
     lessons = {
         "01_boosting_by_hand": [
@@ -143,6 +152,10 @@ def test_a_rebuild_deletes_its_own_old_pages_and_nothing_else(tmp_path):
 
 def test_a_lesson_without_a_player_is_not_run(site):
     assert "as it was saved" in text_of(site / "notebooks/02_saved.html")
+
+
+def test_a_figure_keeps_its_alt_text(site):
+    assert '<img alt="Ink"' in text_of(site / "notebooks/02_saved.html")
 
 
 def test_the_reference_comes_from_the_docstrings(site):

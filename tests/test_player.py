@@ -28,6 +28,11 @@ def test_recording_leaves_the_explorer_as_it_was():
     assert (split.values, split.picture.html()) == before
 
 
+def test_a_control_with_nowhere_to_go_is_left_out():
+    page = player(explorers()[0], {"at": [(0, "start")], "row": ["B"]})
+    assert "<select" in page and "<input" not in page and "<button" not in page
+
+
 @pytest.mark.parametrize(
     ("stops", "advice"),
     [

@@ -74,7 +74,6 @@ def player(explorer: Explorer, stops: Stops) -> str:
     # The control with the buttons comes last, since its options may depend on the others.
     stepped = explorer.play or next(iter(sliders), None)
     opening = dict(sorted(explorer.values.items(), key=lambda item: item[0] == stepped))
-    names = [name for name in opening if name in stops]
     lines: dict[str, int] = {}  # frames share most of their lines, so each is stored once
 
     def values(name: str) -> list[Any]:
@@ -93,6 +92,8 @@ def player(explorer: Explorer, stops: Stops) -> str:
             branches[control.index] = [_label(control), record(remaining[1:])]
         return [branches[index] for index in sorted(branches)]
 
+    names = [name for name in opening if name in stops]
+    names = [name for name in names if stops[name] == "all" or len(values(name)) > 1]
     if (count := math.prod(len(values(name)) for name in names)) > MOST_FRAMES:
         raise ValueError(f"That is {count:,} frames, and {MOST_FRAMES:,} fit. Name fewer stops.")
     try:
