@@ -49,7 +49,10 @@ def test_under_ipywidgets_7():
     # JupyterLab 4 cannot show these widgets. The classic notebook, which Colab installs, can.
     with opened_in_notebook() as page:
         page.wait_for_function("window.Jupyter?.notebook?.kernel?.widget_manager")
-        page.evaluate("Jupyter.notebook.execute_all_cells()")
+        # Widgets made while the page is still asking the kernel for old ones are never shown.
+        page.evaluate("Jupyter.notebook.execute_cells([0])")
+        page.wait_for_function("Jupyter.notebook.get_cell(0).input_prompt_number === 1")
+        page.evaluate("Jupyter.notebook.execute_cells([1, 2])")
         work_the_explorers(page)
 
 
