@@ -52,16 +52,21 @@ def compiled(function: Callable[Concatenate[Any, Rest], Result]) -> Callable[Res
     return call
 
 
-def inner(function: Function, **options: Any) -> Function:
+def apart(function: Function, parallel: bool = False) -> Function:
+    """Compile a large function once, for all the compiled functions that call it."""
+    return numba.njit(function, error_model="numpy", parallel=parallel)
+
+
+def pasted(function: Function) -> Function:
+    """Paste into its callers uncompiled. Each compiled layer would optimise all below it again."""
+    return numba.njit(function, inline="always")
+
+
+def inlined(function: Function, **options: Any) -> Function:
     """Compile into the compiled functions that call it; from Python it stays plain Python."""
-    return register_jitable(error_model="numpy", **options)(function)
-
-
-def inlined(function: Function) -> Function:
-    """Like `inner`, without the cost of a call, which counts a reference to every array."""
-    return inner(function, forceinline=True)
+    return register_jitable(error_model="numpy", forceinline=True, **options)(function)
 
 
 def in_any_order(function: Function) -> Function:
     """Like `inlined`, for a sum or a maximum that may be taken several numbers at a time."""
-    return inner(function, forceinline=True, fastmath={"reassoc", "nnan", "nsz"})
+    return inlined(function, fastmath={"reassoc", "nnan", "nsz"})

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbt_teach.engine.compiler import in_any_order, inlined, inner
+from gbt_teach.engine.compiler import in_any_order, inlined
 
 # Where each sum lies in a row of a table. A tree for K classes has K of G.
 H, G = 0, 1
@@ -25,7 +25,7 @@ class Units(NamedTuple):
     count_bits: int
 
 
-@inner
+@inlined
 def units_for(total_abs_g: float, total_h: float, n_rows: int) -> Units:
     """The finest units in which no sum can overflow. As powers of two, they add no rounding."""
     count_bits = math.frexp(n_rows)[1]

@@ -11,7 +11,7 @@ import numpy as np
 from gbt_teach.engine import heap
 from gbt_teach.engine.bins import Bins
 from gbt_teach.engine.borrow import borrow
-from gbt_teach.engine.compiler import compiled, inlined
+from gbt_teach.engine.compiler import compiled, inlined, pasted
 from gbt_teach.engine.fixed_point import H, Units, count_of, total_size, units_for
 from gbt_teach.engine.histogram import add, clear
 from gbt_teach.engine.leaves import set_values
@@ -73,7 +73,7 @@ def grow(
     return n_nodes, True
 
 
-@inlined
+@pasted
 def find_split(state: Any, limits: Limits, job: Job, n_threads: int) -> None:
     """Store in a new leaf the best split that it could take, if there is one."""
     bins, search, tree, sample, rules, units = state

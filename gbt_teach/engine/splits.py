@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbt_teach.engine.compiler import in_any_order, inlined, inner
+from gbt_teach.engine.compiler import in_any_order, inlined
 from gbt_teach.engine.fixed_point import G, H, Units, count_of, h_of
 
 TIE = 1e-10  # gains this close, as a share, are equal: rounding must not choose between them
@@ -25,7 +25,7 @@ class Rules(NamedTuple):
     noise: float = 0.0  # a leaf value this small is rounding error
 
 
-@inner
+@inlined
 def allowing_for_rounding(rules: Rules, total_abs_g: float, total_h: float) -> Rules:
     """The rules for sums of this size, in which the last few digits mean nothing."""
     least_h = max(1e-13 * total_h, 1e-150)
@@ -92,7 +92,7 @@ def scan(
             gains[cut] = gain if enough_rows & enough_h else -np.inf
 
 
-@inner
+@inlined
 def gain_by_luck(
     n_categories: int | np.int64,
     pairs: np.ndarray,
@@ -125,7 +125,7 @@ def beats(gain: float, rival: float, h: float, rules: Rules) -> bool:
     return gain > rival and gain - rival > TIE * abs(gain) + h * rules.noise**2
 
 
-@inner
+@inlined
 def midpoint(below: float, above: float) -> float:
     """A threshold that sends `below` left and `above` right, even if no float lies between."""
     middle = below / 2 + above / 2

@@ -7,7 +7,7 @@ import numpy as np
 from numba import prange
 
 from gbt_teach.engine.borrow import borrow
-from gbt_teach.engine.compiler import inner
+from gbt_teach.engine.compiler import apart, pasted
 from gbt_teach.engine.fixed_point import quantise
 from gbt_teach.engine.histogram import fill_histogram, sum_rows
 from gbt_teach.engine.leaves import sum_leaves
@@ -18,8 +18,8 @@ from gbt_teach.engine.workspace import rows_of, share
 START, FILL, SEARCH, PARTITION, SUM_LEAVES = range(5)
 
 
-@inner
-def do_part(task: Any, part: Any, n_parts: Any, job: Job, *state: Any) -> None:
+@apart
+def do_part(task: Any, part: Any, n_parts: Any, job: Job, state: Any) -> None:
     """Do one part of a task. No two parts write to the same place."""
     bins, search, tree, sample, rules, units = state
     bins, search, tree, sample = borrow((bins, search, tree, sample))
@@ -46,17 +46,17 @@ def do_part(task: Any, part: Any, n_parts: Any, job: Job, *state: Any) -> None:
             sum_leaves(tree, sample, search.classes, job.node, chunk)
 
 
-@partial(inner, parallel=True)
+@partial(apart, parallel=True)
 def on_threads(task, n_parts, job, bins, search, tree, sample, rules, units):  # type: ignore[no-untyped-def]
     for part in prange(n_parts):
-        do_part(task, np.int64(part), n_parts, job, bins, search, tree, sample, rules, units)
+        do_part(task, np.int64(part), n_parts, job, (bins, search, tree, sample, rules, units))
 
 
-@partial(inner, forceinline=True)
+@pasted
 def run(task: int, n_parts: int, job: Job, state: Any) -> None:
     """Do a task, on as many threads as it has parts."""
-    # Given a constant in the place of an int64, numba would compile the callee once more.
+    bins, search, tree, sample, rules, units = state
     if n_parts > 1:
-        on_threads(np.int64(task), np.int64(n_parts), job, *state)
+        on_threads(np.int64(task), np.int64(n_parts), job, bins, search, tree, sample, rules, units)
     else:
-        do_part(np.int64(task), np.int64(0), np.int64(1), job, *state)
+        do_part(np.int64(task), np.int64(0), np.int64(1), job, state)
