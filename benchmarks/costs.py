@@ -76,13 +76,9 @@ def report() -> None:
         print(f"| {what} | {figure} |", flush=True)
 
     print("| Cost | Measured |\n|---|---|")
-    first, later = [], []
-    for _ in range(3):  # compiling is slowed more than anything else by a machine's neighbours
-        with tempfile.TemporaryDirectory() as empty:
-            first.append(run(START, NUMBA_CACHE_DIR=empty))
-            later.append(run(START, NUMBA_CACHE_DIR=empty))
-    show("Import, compile, first fit and prediction", ", ".join(first))
-    show("The same, once compiled", ", ".join(later))
+    with tempfile.TemporaryDirectory() as empty:
+        show("Import, compile, first fit and prediction", run(START, NUMBA_CACHE_DIR=empty))
+        show("The same, once compiled", run(START, NUMBA_CACHE_DIR=empty))
     show("Peak memory, full MNIST", run(MNIST_MEMORY))
     for name, n_rows, max_bins in [("Histogram", 10_000, 255), ("Exact", 1000, None)]:
         sizes = " → ".join(f"{n_rows * times:,}" for times in (1, 10, 100))

@@ -1,11 +1,11 @@
 """Time gbt_teach beside scikit-learn, XGBoost and LightGBM, and print Markdown tables.
 
-    python benchmarks/speed.py                   everything; about 15 minutes on two cores
+    python benchmarks/speed.py                   everything; about 10 minutes on two cores
     python benchmarks/speed.py exact predict     some of the work
 
-Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on all threads and,
-on a small table, on one too, and keeps its better time. The held-out loss shows whether anybody won
-by fitting less.
+Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on all threads
+and, on a small table, on one too, and keeps its better time. The held-out loss shows whether
+anybody won by fitting less.
 """
 
 import argparse
@@ -52,8 +52,8 @@ def race(
     spent = dict.fromkeys(runs, 0.0)
     for turn in range(9):
         for (library, threads), run in runs.items():
-            # Everybody runs twice, unless that takes very long; quick runs are repeated more.
-            if spent[library, threads] > (1.5 if turn > 1 else 12):
+            # Everybody runs twice, unless that takes long; quick runs are repeated more.
+            if spent[library, threads] > (1 if turn > 1 else 5):
                 continue
             with threadpool_limits(threads):
                 started = time.perf_counter()
@@ -211,10 +211,13 @@ def everyday() -> Iterator[Row]:
 
 
 def mnist() -> Iterator[Row]:
-    for depth, rate in [(3, 0.1), (6, 0.5)]:
-        models = histogram_boosters("Classifier", 33, depth)
-        for model in models.values():
-            model.set_params(learning_rate=rate)
+    """A peer that is several times slower than LightGBM here is left out."""
+    for depth, rate, peers in [(3, 0.1, ["XGBoost", "LightGBM"]), (6, 0.5, ["LightGBM"])]:
+        models = {
+            key: model.set_params(learning_rate=rate)
+            for key, model in histogram_boosters("Classifier", 33, depth).items()
+            if key[0] in (OURS, *peers)
+        }
         work = f"MNIST, 33 rounds of depth {depth}, rate {rate}"
         yield work, race_fits(models, gbt_teach.datasets.load_mnist())
 
@@ -242,7 +245,7 @@ def grid() -> Iterator[Row]:
     runs |= {
         key: partial(search, model, n_threads())
         for key, model in models.items()
-        if key[1] == 1 and key[0] != OURS
+        if key[1] == 1 and key[0] in ("XGBoost", "LightGBM")
     }
     yield "Heart grid, 64 settings × 10 folds", race(runs, lambda accuracy: 1 - accuracy)
 

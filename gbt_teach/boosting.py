@@ -57,7 +57,8 @@ class GradientBoosting(Replayable):
         held_out = EarlyStopping(eval_set, data, loss, start, self.early_stopping_rounds)
         grower, random = self._make_grower(data), np.random.default_rng(self.random_state)
         is_random = self.subsample < 1 or grower.draws_columns
-        rate, resolution = float(self.learning_rate), resolution_of(y)
+        rate, scores_are_logs = float(self.learning_rate), loss.prediction(score) is not score
+        resolution = resolution_of(np.ones(1) if scores_are_logs else y)
 
         # Each round, fit a tree to what is still wrong, and take a small step along it.
         rounds, losses = [], []

@@ -202,6 +202,10 @@ class Poisson(SmoothLoss):
     """Counts: half the Poisson deviance. A score is the log of the expected count."""
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        if np.min(y) < 0:
+            raise ValueError(
+                f"loss='poisson' needs counts, but y holds {np.min(y):g}. Mend that row."
+            )
         return np.exp(score) - y + y * (np.log(np.where(y > 0, y, 1)) - score)
 
     def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -167,3 +167,20 @@ def test_early_stopping_watches_the_weighted_loss():
     assert 0 < model.n_estimators_ < 50
     assert model.eval_loss_.min() == pytest.approx(np.average(row_losses, weights=weight[NEW]))
     assert model.eval_loss_.min() < 0.8 * np.log(2)
+
+
+def test_poisson_loss_fits_huge_counts_and_refuses_negative_held_out_ones():
+    X = np.random.default_rng(0).normal(size=(300, 1))
+    y, model = 1e15 * np.exp(X[:, 0]), GradientBoostingRegressor(loss="poisson")
+    assert model.fit(X, y).score(X, y) > 0.99
+    with pytest.raises(ValueError, match="needs counts"):
+        model.fit(X, y, eval_set=(X, -y))
+
+
+def test_rounding_does_not_refuse_a_leaf_of_just_the_least_weight():
+    x = np.arange(100_000)
+    model = GradientBoostingRegressor(method="newton", min_child_weight=1, n_estimators=1)
+    tree = (
+        model.set_params(max_depth=1).fit(x[:, None] // 2, x < 2, np.full(len(x), 0.1)).trees_[0][0]
+    )
+    assert tree.count[1] == 10

@@ -63,27 +63,10 @@ def fill_skipped_bin(table: np.ndarray, skipped_bin: int, total: np.ndarray) -> 
 
 @inlined
 def fill_column(
-    codes: np.ndarray,
-    skipped_bin: int,
-    pairs: np.ndarray,
-    classes: np.ndarray,
-    rows: np.ndarray,
-    total: np.ndarray,
-    table: np.ndarray,
-    spare: np.ndarray,
+    codes: np.ndarray, pairs: np.ndarray, classes: np.ndarray, rows: np.ndarray, table: np.ndarray
 ) -> None:
-    """Add each row to its bin's sums. A very common bin gets what the others leave."""
-    n_rows, skips = len(rows), skipped_bin >= 0 and len(rows) > FEW_ROWS
-    if skips:
-        n_rows = 0
-        for row in rows:
-            spare[np.uint64(n_rows)] = row
-            n_rows += codes[row] != skipped_bin
-        sum_rows(pairs, classes, spare[:n_rows], table[skipped_bin])
-        for part in range(len(total)):
-            table[skipped_bin, part] = total[part] - table[skipped_bin, part]
-    for place in range(n_rows):
-        row = spare[place] if skips else rows[place]
+    """Add each row to its bin's sums, for one column."""
+    for row in rows:
         code, h, g = codes[row], pairs[row, H], pairs[row, G]
         table[code, H] += h
         table[code, output_of(classes, row)] += g

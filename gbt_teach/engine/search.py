@@ -44,7 +44,7 @@ def search_columns(
     """Find the best cut of each wanted column in one thread's share."""
     rows, total = rows_of(tree, job.node), tree.sums[job.node, 0]
     pairs, classes, left = search.pairs, search.classes, search.left[part]
-    total_h, leader = h_of(total[H], units), -np.inf
+    total_h = h_of(total[H], units)
     first, stop = share(len(bins.codes), part, n_parts)
     for column in range(first, stop):
         low, high = bins.first_slot[column], bins.first_slot[column + 1]
@@ -62,7 +62,7 @@ def search_columns(
         if not wanted:
             continue
         if job.histogram == NONE:
-            fill_column(codes, skipped, pairs, classes, rows, total, table, search.spare_rows[part])
+            fill_column(codes, pairs, classes, rows, table)
         n_occupied = occupied_bins(table, codes, rows, search.orders[part])
         order, gains = search.orders[part][:n_occupied], search.gains[part][:n_occupied]
         best, categorical, has_gaps = (
@@ -83,12 +83,10 @@ def search_columns(
                 scan(table, order, total, side == 1, rules, units, left, gains)
                 top = highest(gains)
                 if (luck == 0 or top > luck) and beats(top - luck, best["gain"], total_h, rules):
-                    best["gain"] = top - luck
-                    if best["gain"] > leader:  # or an earlier column is sure to win
-                        leader, cut = best["gain"], 0
-                        while beats(top, gains[cut], total_h, rules):  # of ties, take the first
-                            cut += 1
-                        record_cut(bins, search, column, table, order, cut, side == 1, total, units)
+                    best["gain"], cut = top - luck, 0
+                    while beats(top, gains[cut], total_h, rules):  # of ties, take the first
+                        cut += 1
+                    record_cut(bins, search, column, table, order, cut, side == 1, total, units)
 
         if job.histogram == NONE:
             wipe(table, order)

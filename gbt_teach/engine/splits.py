@@ -88,8 +88,15 @@ def scan(
             gain = split_gain(left[G, cut] * units.g, h, total_g, total_h, rules.reg_lambda)
             gain += gains[cut] if output > G else 0.0
             enough_rows = min(count, total_count - count) >= rules.min_samples_leaf
-            enough_h = (h >= rules.min_child_weight) & (total_h - h >= rules.min_child_weight)
+            enough_h = is_heavy(h, count * units.h, rules)
+            enough_h &= is_heavy(total_h - h, (total_count - count) * units.h, rules)
             gains[cut] = gain if enough_rows & enough_h else -np.inf
+
+
+@inlined
+def is_heavy(h: float, rounding: float, rules: Rules) -> bool:
+    """Is a side's H enough, and more than the unit that each of its rows may be rounded by?"""
+    return (h > rounding) & (h + rounding >= rules.min_child_weight)
 
 
 @inlined

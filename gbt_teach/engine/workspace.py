@@ -64,7 +64,6 @@ class Search(NamedTuple):
     histograms: np.ndarray  # [histogram, slot]; the last few hold other threads' parts of one
     tables: np.ndarray  # [thread, bin]: sums of one column, all zero between uses
     orders: np.ndarray  # [thread, cut]
-    spare_rows: np.ndarray  # [thread, place]
     left: np.ndarray  # [thread, H or G, cut]
     gains: np.ndarray  # [thread, cut]
     wanted: np.ndarray  # [column]: is it to be tried?
@@ -90,7 +89,6 @@ def make_workspace(
         histograms=np.empty((n_histograms and n_histograms + n_threads, n_slots + 1, 2), np.int64),
         tables=np.zeros((n_threads, n_bins, n_sums), np.int64),
         orders=np.empty((n_threads, n_bins), np.uint32),
-        spare_rows=np.empty((n_threads, n_rows * (bins.skipped_bin.max() >= 0)), np.uint32),
         left=np.empty((n_threads, 2, n_bins), np.int64),
         gains=np.empty((n_threads, n_bins)),
         wanted=np.ones(n_columns, bool),
