@@ -51,7 +51,7 @@ def answers(model, X, y):
 def store(path):
     X, y = table()
     few = {"n_estimators": 3, "max_depth": 2}
-    losses = ("squared_error", "absolute_error", "huber", "quantile", LogCosh())
+    losses = ("squared_error", "absolute_error", "huber", "quantile", "poisson", LogCosh())
     models = [
         *((g.GradientBoostingRegressor(loss=loss, **few), "number") for loss in losses),
         (g.GradientBoostingClassifier(method="newton", max_bins=8, **few), "two"),
@@ -70,7 +70,7 @@ def store(path):
         pickle.dump(records, file, protocol=4)
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.1.1"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.1.1", "0.2.0"])
 def test_stored_models_answer_as_they_did(release):
     X, y = table()
     records = pickle.loads((STORED / f"{release}.pickle").read_bytes())
