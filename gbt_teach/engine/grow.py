@@ -15,10 +15,9 @@ from gbt_teach.engine.compiler import compiled, inlined, pasted
 from gbt_teach.engine.fixed_point import H, Units, count_of, total_size, units_for
 from gbt_teach.engine.histogram import add, clear
 from gbt_teach.engine.leaves import set_values
-from gbt_teach.engine.partition import partition
 from gbt_teach.engine.search import Job, draw_columns, is_pure, keep_best
 from gbt_teach.engine.splits import Rules, allowing_for_rounding
-from gbt_teach.engine.tasks import FILL, SEARCH, START, SUM_LEAVES, run
+from gbt_teach.engine.tasks import FILL, PARTITION, SEARCH, START, SUM_LEAVES, run
 from gbt_teach.engine.workspace import NONE, Growth, Limits, Sample, Search, rows_of
 
 WORTH_THREADS = 16_000  # rows, cells or bins: a smaller task is over before they have met
@@ -57,8 +56,9 @@ def grow(
         if n_nodes > 0:
             parent = heap.pop(tree.heap, tree.nodes)
             new_leaves = add_children(tree, units, parent, n_nodes)
-            partition(bins, tree, parent)
-            cells += tree.nodes[parent]["count"] * limits.max_features
+            n_rows = tree.nodes[parent]["count"]
+            run(PARTITION, threads_for(n_rows, min(n_threads, 2)), job_for(parent), state)
+            cells += n_rows * limits.max_features
         n_nodes += 2 if n_nodes else 1
         if tree.spans[new_leaves[0]]["depth"] < limits.max_depth and n_nodes < limits.max_nodes:
             # Only the smaller child's rows need adding up: the larger is the parent minus that.

@@ -23,7 +23,12 @@ NODE = np.dtype(
 
 @inlined
 def walk(
-    nodes: np.ndarray, left_categories: np.ndarray, depth: int, X: np.ndarray, at: np.ndarray
+    nodes: np.ndarray,
+    left_categories: np.ndarray,
+    depth: int,
+    X: np.ndarray,
+    gaps: bool,
+    at: np.ndarray,
 ) -> None:
     """Take all rows down one level at a time, so that the processor can work on several at once."""
     at[:] = 0
@@ -33,7 +38,7 @@ def walk(
             node = nodes[at[row]]
             value = X[row, node["column"]]
             goes_right = value > node["threshold"]
-            if np.isnan(value):
+            if gaps and np.isnan(value):
                 goes_right = not node["missing_left"]
             elif has_categories and node["categorical"]:
                 goes_right = not left_categories[at[row], int(value)]
@@ -45,7 +50,7 @@ def _walk(
     _: Any, nodes: np.ndarray, categories: np.ndarray, depth: int, X: np.ndarray, at: np.ndarray
 ) -> None:
     for start in range(0, len(X), BATCH):
-        walk(nodes, categories, depth, X[start : start + BATCH], at[start : start + BATCH])
+        walk(nodes, categories, depth, X[start : start + BATCH], True, at[start : start + BATCH])
 
 
 def find_leaves(
@@ -72,9 +77,10 @@ def add_trees(
     at = np.empty(BATCH, np.uint32)
     for start in range(0, len(X), BATCH):
         batch, totals = X[start : start + BATCH], scores[start : start + BATCH]
+        gaps = bool(np.isnan(batch.sum()))
         for tree in range(len(depths)):
             root, leaves = roots[tree], at[: len(batch)]
-            walk(nodes[root:], left_categories[root:], depths[tree], batch, leaves)
+            walk(nodes[root:], left_categories[root:], depths[tree], batch, gaps, leaves)
             for part in range(values.shape[1]):
                 total, value = totals[:, outputs[tree] + part], values[root:, part]
                 for row in range(len(batch)):

@@ -11,10 +11,11 @@ from gbt_teach.engine.compiler import apart, pasted
 from gbt_teach.engine.fixed_point import quantise
 from gbt_teach.engine.histogram import fill_histogram, sum_rows
 from gbt_teach.engine.leaves import sum_leaves
+from gbt_teach.engine.partition import partition
 from gbt_teach.engine.search import Job, search_columns
 from gbt_teach.engine.workspace import rows_of, share
 
-START, FILL, SEARCH, SUM_LEAVES = range(4)
+START, FILL, SEARCH, PARTITION, SUM_LEAVES = range(5)
 
 
 @apart
@@ -38,6 +39,8 @@ def do_part(task: Any, part: Any, n_parts: Any, job: Job, state: Any) -> None:
             fill_histogram(bins, block, search.pairs, rows[start:stop], histogram)
     elif task == SEARCH:
         search_columns(bins, search, tree, rules, units, job, part, n_parts)
+    elif task == PARTITION:
+        partition(bins, tree, job.node, part, n_parts)
     else:
         for chunk in range(part, len(tree.leaf_sums), n_parts):
             sum_leaves(tree, sample, search.classes, job.node, chunk)
