@@ -9,6 +9,7 @@ dependencies:
   - ipywidgets>=7.7.1
   - joblib>=1.4
   - jupyterlab>=4.2
+  - llvmlite>=0.43
   - matplotlib-base>=3.9
   - narwhals>=2.0
   - nbval>=0.11

@@ -9,9 +9,10 @@ import numpy as np
 from gbt_teach.engine.bins import Bins
 from gbt_teach.engine.compiler import inlined
 from gbt_teach.engine.fixed_point import G, H
+from gbt_teach.engine.prefetch import prefetch
 
 FEW_ROWS = 40
-BATCH = 64
+AHEAD = 24  # rows: about as many as are added while one is on its way from memory
 
 
 @inlined
@@ -28,20 +29,23 @@ def fill_histogram(
     lists = bins.lists[starts[0] :] if width else bins.lists
     # The larger the table and the fewer of its rows are here, the less the cache can help.
     scattered = len(rows) / len(pairs) < min(0.6, len(bins.lists) / 12e6)
-    for begin in range(0, len(rows), BATCH):
-        batch, fetched = rows[begin : begin + BATCH], 0
-        if scattered:  # ask memory for all of them at once, and so wait only once
-            for row in batch:
-                start, end = list_span(starts, width, row)
-                fetched += flat_pairs[2 * np.int64(row)] + lists[start] + lists[end]
-            histogram[-1, H] = fetched  # a spare slot: a result that is never stored is never read
-        for row in batch:
-            h, g = flat_pairs[2 * np.int64(row) + H], flat_pairs[2 * np.int64(row) + G]
-            start, end = list_span(starts, width, row)
-            for entry in range(start, end):
-                place = np.int64(lists[entry])
-                sums[place + H] += h
-                sums[place + G] += g
+    n_to_fetch = len(rows) - 2 * AHEAD if scattered else 0
+    for position in range(len(rows)):
+        if position < n_to_fetch:
+            soon = rows[np.uint64(position + AHEAD)]
+            start, end = list_span(starts, width, soon)
+            prefetch(pairs, 2 * np.int64(soon))
+            prefetch(lists, np.int64(start))
+            prefetch(lists, np.int64(end))
+            if not width:
+                prefetch(starts, np.int64(rows[np.uint64(position + 2 * AHEAD)]))
+        row = rows[np.uint64(position)]
+        h, g = flat_pairs[2 * np.int64(row) + H], flat_pairs[2 * np.int64(row) + G]
+        start, end = list_span(starts, width, row)
+        for entry in range(start, end):
+            place = np.int64(lists[entry])
+            sums[place + H] += h
+            sums[place + G] += g
 
 
 @inlined

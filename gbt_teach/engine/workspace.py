@@ -86,7 +86,7 @@ def make_workspace(
         pairs=np.empty((n_rows, 2), np.int64),
         classes=classes,
         root_sums=np.empty((n_threads, n_sums), np.int64),
-        histograms=np.empty((n_histograms and n_histograms + n_threads, n_slots + 1, 2), np.int64),
+        histograms=np.empty((n_histograms and n_histograms + n_threads, n_slots, 2), np.int64),
         tables=np.zeros((n_threads, n_bins, n_sums), np.int64),
         orders=np.empty((n_threads, n_bins), np.uint32),
         left=np.empty((n_threads, 2, n_bins), np.int64),
