@@ -2,9 +2,11 @@
 
 import csv
 import importlib
+import os
 import re
 import subprocess
 import sys
+import sysconfig
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,6 +26,8 @@ each_exercise = pytest.mark.parametrize("exercise", list(exercises()), ids=lambd
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path / "jupyter"))
+    # As in an activated environment: nbgrader looks for the alembic command there.
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
 
 
 def run(*command):
