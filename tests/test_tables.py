@@ -253,6 +253,23 @@ def test_totals_are_found_by_their_arithmetic(seed, sizes, label, layout):
     assert_frame_equal(read_table(pd.concat(parts[layout])), data, check_dtype=False)
 
 
+@pytest.mark.parametrize("factor", [0.95, 1.004])
+def test_a_total_that_is_slightly_off_is_asked_about(factor):
+    data = sales(0, [15, 15])
+    table = pd.concat([data, total(data[["units", "takings"]] * factor, "Total")])
+    drop, keep = offered(read_table, table, "takings", cause="not quite add up: 'Total")
+    assert drop()[1].tolist() == data["takings"].tolist()
+    assert keep()[1].tolist() == table["takings"].tolist()
+
+
+def test_half_empty_subtotals_that_are_far_off_are_asked_about():
+    data = sales(0, [15, 15]).assign(shop="a")
+    stale = pd.DataFrame({"region": ["Sum"], "takings": [0.4 * data["takings"].sum()]})
+    table = pd.concat([data[:15], stale, data[15:], stale])
+    drop, _ = offered(read_table, table, cause="2 rows may be a total")
+    assert_frame_equal(drop(), data, check_dtype=False)
+
+
 def test_a_mean_is_found_by_its_arithmetic():
     data = sales(0, [5, 5])
     with_mean = pd.concat([data, total(data, "Moyenne", "mean")])

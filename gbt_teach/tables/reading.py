@@ -18,7 +18,7 @@ from gbt_teach.tables.columns import VALUE_ARGUMENTS, Columns
 from gbt_teach.tables.loading import find_column, is_unnamed, load, tidy
 from gbt_teach.tables.spelling import Spelling, as_text
 
-STUDY_ARGUMENTS = {"target", "group", "time", "leave_out", "classes"}
+STUDY_ARGUMENTS = {"target", "group", "time", "leave_out", "classes", "drop_near_totals"}
 SLOW_FILE = 2_000_000  # bytes; a workbook of this size takes several seconds
 
 
@@ -111,17 +111,34 @@ def _data_rows(columns: Columns, notes: list[str]) -> np.ndarray:
     """Which rows to keep. A note names the others."""
     cells, target, kept = columns.cells, columns.target, np.ones(len(columns.cells), bool)
     numbers = columns.values[columns.of_kind("number")]
-    for kind, find in (("remarks", suspect_rows.remarks), ("totals", suspect_rows.totals)):
+    gaps = np.zeros(len(cells), bool)
+    if target is not None:
+        gaps = (
+            columns.values[target].isna() & ~cells[target].isin(columns.strays(target))
+        ).to_numpy()
+    finders = {"remarks": suspect_rows.remarks, "totals": suspect_rows.totals}
+    drop = columns.arguments.get("drop_near_totals")
+    if columns.is_new and (drop or drop is None):
+        finders["near totals"] = lambda *table: suspect_rows.near_totals(*table) & ~gaps[kept]
+    for kind, find in finders.items():
         rows = np.flatnonzero(kept)[find(cells[kept], numbers[kept])]
         kept[rows] = False
         if len(rows):
             texts = [" ".join(map(as_text, cells.iloc[row].dropna())) for row in rows]
+            if kind == "near totals" and not drop:
+                raise Question(
+                    f"{count(len(rows), 'row')} may be a total that does not quite add up: {listed(texts)}.",
+                    {
+                        "leave out such totals": {"drop_near_totals": True},
+                        "keep such rows as data": {"drop_near_totals": False},
+                    },
+                )
             notes.append(f"Left out {count(len(rows), 'row')} of {kind}: {listed(texts)}.")
     if target is None:
         return kept
-    gaps = kept & (columns.values[target].isna() & ~cells[target].isin(columns.strays(target)))
+    gaps = gaps & kept
     if gaps.sum() == kept.sum():
         raise Question(f"No row has a value for {target!r}, so there is nothing to learn.")
     if gaps.any():
         notes.append(f"Left out {gaps.sum():,} of {kept.sum():,} rows, which have no {target!r}.")
-    return kept & ~gaps.to_numpy()
+    return kept & ~gaps

@@ -9,6 +9,7 @@ from gbt_teach.tables.spelling import split_number
 
 LONGEST_FOOTER = 3  # rows that may follow a total, such as an average and a count
 ROUNDING = 1e-3  # a printed total may be this far, as a share, from the sum of the printed rows
+STALE = 0.1  # and this far, if rows were changed after it was worked out
 
 
 def remarks(cells: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
@@ -41,6 +42,19 @@ def totals(cells: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
         found[::-1][_totals_below(values[::-1], longest_footer=0)] = True
     if len(cells) > 3 and not found.any():
         found[-1] = _ends_with_mean(cells.drop(columns=numbers.columns), numbers)
+    return found
+
+
+def near_totals(cells: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
+    """Rows that tower over the rest, and are half empty or nearly their sum at the table's end."""
+    filled, rows = cells.count(axis=1).to_numpy(), np.arange(len(cells))
+    sparse, found = filled <= np.median(filled) / 2, np.zeros(len(cells), bool)
+    at_an_end = (rows == 0) | (rows >= len(cells) - 1 - LONGEST_FOOTER)
+    for values in np.nan_to_num(numbers.astype(float).to_numpy().T, posinf=0, neginf=0):
+        size = np.abs(values)
+        suspects = sparse | (at_an_end & (abs(values.sum() - 2 * values) < STALE * size))
+        if np.count_nonzero(size[~suspects]) >= 8:
+            found |= suspects & (size > 2 * size[~suspects].max())
     return found
 
 
