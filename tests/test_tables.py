@@ -196,6 +196,20 @@ def test_no_advice_turns_a_value_into_a_gap():
     assert keep()["a"].tolist() == cells
 
 
+def test_a_vague_year_leaves_the_other_years_numbers_in_every_call():
+    years = list(range(1950, 1990))
+    table = pd.DataFrame({"a": [*map(str, years), "ca. 1960", "9999", "9999"]})
+    as_gap, as_value = offered(read_table, table, cause="'ca. 1960', in 1 row")
+    assert as_gap()["a"].dropna().tolist() == years
+    assert as_value()["a"].dropna().tolist() == [*years, 9999, 9999]
+
+
+def test_a_word_among_a_few_numbers_is_first_offered_as_a_category():
+    cells = ["30 days", "60 days", "On receipt"] * 5
+    keep, _ = offered(read_table, pd.DataFrame({"a": cells}), cause="in 5 rows")
+    assert keep()["a"].tolist() == cells
+
+
 def test_marks_for_one_column_leave_the_others_alone():
     table = read_table(pd.DataFrame({"a": ["1", "x"], "b": ["None", "x"]}), na_values={"a": "x"})
     assert table["a"].isna().tolist() == [False, True]
@@ -350,6 +364,16 @@ def test_the_table_is_found_in_a_workbook(tmp_path):
     path.write_text(CLEAN, encoding="utf-8")
     with pytest.raises(ValueError, match="could not read"):
         read_table(path, "price")
+
+
+def test_a_mistyped_target_is_found_behind_a_cover_sheet(tmp_path, save):
+    cover = pd.DataFrame({"Read me": ["Hi"]})
+    path = workbook(tmp_path / "a.xlsx", Notes=cover, Data=EXPECTED)
+    assert_clean(offered(read_table, path, "prize", cause="no column")[0]())
+    with pytest.raises(ValueError, match=r"The columns are 'Read me'\.$"):
+        read_table(workbook(path, Notes=cover), "price")
+    with pytest.raises(ValueError, match="separator as sep"):
+        read_table(save("a:price\n1:2\n"), "price")
 
 
 def test_a_cell_with_an_error_is_a_gap(tmp_path):

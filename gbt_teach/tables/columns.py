@@ -13,9 +13,11 @@ from gbt_teach.tables.spelling import (
     GAP_MARKS,
     SAMPLE,
     Spelling,
+    as_text,
     category_key,
     likely_spellings,
     spellings_like,
+    split_number,
 )
 
 # These arguments of pandas say how values are written. They are applied here, column by column.
@@ -66,7 +68,8 @@ class Columns:
             elif self.is_new and name not in unused:
                 notes += self._mend_words(name) if name in self.of_kind("text") else self._say(name)
         if self.is_new:
-            questions += self._ask_about_gap_codes([*unused, *self.types])
+            typed = [name for each in questions for name in each.likeliest.get("dtype", ())]
+            questions += self._ask_about_gap_codes([*unused, *self.types, *typed])
         return questions
 
     def finished(self) -> pd.DataFrame:
@@ -170,13 +173,20 @@ class Columns:
     def _ask_about_strays(self, name: Any, strays: list[str]) -> Question:
         kind = self.spellings[name].kind
         kind = {"truth": "true and false", "clock": "times"}.get(kind, f"{kind}s")
-        problem, answers = f"{name!r} should hold {kind}, but has {listed(strays)}.", {}
-        if _with_digits(strays):  # as gaps, these values would be lost
-            problem += " Correct that in the table, and call again."
-        else:
-            answers[f"read {listed(strays)} as a gap"] = self._as_gaps([name], strays)
-        if self.is_new and name != self.target:
-            answers[f"keep {name!r} as categories"] = {"dtype": {name: "category"}}
+        cells, is_feature = self.cells[name], name != self.target
+        rows = count(cells.map(as_text).isin(strays).sum(), "row")
+        problem = f"{name!r} should hold {kind}, but has {listed(strays)}, in {rows}."
+        answers, deed = {}, f"read {listed(strays)} as a gap"
+        if valued := _with_digits(strays):
+            problem += " To keep what that says, correct it in the table and call again."
+            deed = f"give up {listed(strays)} as a gap"
+        # A feature can spare a vague "about 12", but "300 g" is an exact value in another unit.
+        if not valued or (self.is_new and is_feature and not any(map(split_number, valued))):
+            answers[deed] = self._as_gaps([name], strays)
+        # As categories, many different numbers would lose their order.
+        are_few = cells.nunique() <= min(FEW_LABELS, cells.count() / 2)
+        if self.is_new and is_feature and (are_few or not answers):
+            answers = {f"keep {name!r} as categories": {"dtype": {name: "category"}}} | answers
         return Question(problem, answers)
 
     def _ask_about_gap_codes(self, settled: list[Any]) -> Iterator[Question]:

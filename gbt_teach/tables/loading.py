@@ -71,6 +71,12 @@ def load(path: Path, landmark: Any, arguments: Arguments, notes: list[str]) -> p
         raise Question(f"{path.name} has {width} columns. Pass names with just as many, in order.")
     if table is None:
         raise _surplus_values(path, found | arguments, top)
+    is_unsplit = table.shape[1] == 1 and not is_workbook(path)
+    if is_unsplit and landmark is not None and not _places_of(landmark, table.columns):
+        raise Question(
+            f"There is no column {landmark!r}, only {listed(table.columns)}. "
+            "If that should be several, pass their separator as sep."
+        )
     if found.get("skiprows"):
         notes.append(f"Skipped {count(found['skiprows'], 'line')} above the column names.")
     return table
@@ -98,9 +104,7 @@ def find_column(name: Any, columns: pd.Index, argument: str = "", among: Any = N
     names = [str(each) for each in columns]
     problem = f"There is no column {name!r}. The columns are {listed(names, 20)}."
     answers: dict[str, Arguments] = {}
-    if len(names) == 1:
-        problem += " If that should be several, pass their separator as sep."
-    elif argument == "target" and _look_like_values(columns):
+    if argument == "target" and len(names) > 1 and _look_like_values(columns):
         problem += " Those look like values, so the file may have no line of column names."
         made_up = [*(f"column {number}" for number in range(1, len(names))), name]
         answers[f"name the columns, with {name!r} last"] = {"header": None, "names": made_up}
@@ -191,7 +195,7 @@ def _choose_sheet(path: Path, grids: dict[Any, Grid], headers: dict[Any, Header]
         join = {f"join {listed(alike, 12)}": {"sheet_name": alike}} if len(alike) > 1 else {}
         problem = f"{path.name} has such a table on each of the sheets {listed(fitting, 12)}."
         raise Question(problem, join | answers)
-    return [*fitting, *grids][0]
+    return max(fitting or grids, key=lambda name: headers[name].width)  # a cover sheet is narrow
 
 
 def _lines(path: Path, encoding: str | None, most: int | None) -> list[str]:
