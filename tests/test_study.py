@@ -257,3 +257,10 @@ def test_the_display_holds_the_figures_and_users_text_stays_text(tmp_path):
 def test_drawing_is_loaded_only_for_the_display():
     code = "import sys, gbt_teach.tables.study; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_yes_or_no_target_has_two_classes_and_any_further_one_is_listed():
+    replies = ["Yes", "Yes", "yes", "Y", "No", "No", "No", "no", "N", "TBC"]
+    table = flats(100).assign(let=replies * 10)
+    assert "3 classes: 'No' (50), 'Yes' (40), 'TBC' (10)." in str(study(table, "let"))
+    assert set(study(table, "let", na_values={"let": ["TBC"]}).y_train) == {"Yes", "No"}

@@ -53,6 +53,12 @@ def usable_rows(table: Table, classes: bool, time: Any) -> pd.DataFrame:
         found = f"{count(len(values), 'row')} and {count(values[target].nunique(), 'value')}"
         problem = f"A test needs {FEWEST_ROWS} rows and 2 values of {target!r}, but has {found}."
         raise Question(" ".join([problem, *table.notes]))
+    if classes and len(sizes := values[target].astype(object).value_counts()) > 2:
+        each = ", ".join(f"{listed([label])} ({size:,})" for label, size in sizes.head(12).items())
+        table.notes.append(
+            f"{target!r} has {len(sizes)} classes: {each}{' and more' * (len(sizes) > 12)}. "
+            f"If one stands for no answer, name it in na_values={{{target!r}: [...]}}."
+        )
     return values
 
 

@@ -23,6 +23,7 @@ from gbt_teach.tables.spelling import (
 # These arguments of pandas say how values are written. They are applied here, column by column.
 VALUE_ARGUMENTS = {"na_values", "keep_default_na", "decimal", "thousands", "dayfirst", "dtype"}
 FEW_LABELS = 12  # up to so many values such as "1", "2" and "3+" are categories
+YES_OR_NO = {"yes": "yes", "y": "yes", "no": "no", "n": "no"}
 
 
 class Columns:
@@ -141,10 +142,15 @@ class Columns:
     def _mend_words(self, name: Any) -> Iterator[str]:
         words, usual = self.values[name], dict[Any, Any]()
         if name not in self.types and words.dtype != "category":
-            meant = {w: usual.setdefault(category_key(w), w) for w in words.value_counts().index}
+            keys = {word: category_key(word) for word in words.value_counts().index}
+            replies = {w: YES_OR_NO[str(w).lower()] for w in keys if str(w).lower() in YES_OR_NO}
+            if name == self.target and len(set(replies.values())) == 2:
+                keys |= replies
+            meant = {word: usual.setdefault(key, word) for word, key in keys.items()}
             if slips := [word for word in meant if meant[word] != word]:
                 self.values[name] = words.map(meant)
-                yield f"Read {name!r} so that {slips[0]!r} is {meant[slips[0]]!r}."
+                examples = ", ".join(f"{slip!r} is {meant[slip]!r}" for slip in slips[:4])
+                yield f"Read {name!r} so that {examples}."
         if "NA" in self.spellings[name].gaps and (self.cells[name] == "NA").any():
             yield f"Read 'NA' in {name!r} as a gap. If it is a value, pass keep_default_na=False."
 
