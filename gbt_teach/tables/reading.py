@@ -127,7 +127,8 @@ def _data_rows(columns: Columns, notes: list[str]) -> np.ndarray:
             texts = [" ".join(map(as_text, cells.iloc[row].dropna())) for row in rows]
             if kind == "near totals" and not drop:
                 raise Question(
-                    f"{count(len(rows), 'row')} may be a total that does not quite add up: {listed(texts)}.",
+                    f"{count(len(rows), 'row')} may be a total that does not quite add up: "
+                    f"{listed(texts)}.",
                     {
                         "leave out such totals": {"drop_near_totals": True},
                         "keep such rows as data": {"drop_near_totals": False},
