@@ -116,7 +116,7 @@ def test_in_parallel_keeps_the_order_and_passes_errors_on(monkeypatch):
 
 
 TWO_FILES = {
-    "step.py": "from engine.compiler import inner\n@inner\ndef step(): return 1",
+    "step.py": "from engine.compiler import inlined\n@inlined\ndef step(): return 1",
     "total.py": "from engine.compiler import compiled\nfrom engine.step import step\n"
     "@compiled\ndef total(_, x): return x + step()",
 }
