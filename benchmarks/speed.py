@@ -1,6 +1,6 @@
 """Time gbt_teach beside scikit-learn, XGBoost and LightGBM, and print Markdown tables.
 
-    python benchmarks/speed.py                   everything; about 10 minutes on two cores
+    python benchmarks/speed.py                   everything; about 8 minutes on two cores
     python benchmarks/speed.py exact predict     some of the work
 
 Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on all threads
