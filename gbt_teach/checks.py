@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from gbt_teach.features import NUMBER_KINDS, to_floats
-from gbt_teach.tables.suspect_columns import FEW_VALUES, numbers_complaint
+from gbt_teach.tables.suspect_columns import FEW_VALUES, spelling_complaint
 
 MAX_CLASSES = 100
 MAX_BINS = 255
@@ -58,7 +58,7 @@ def _finite_numbers(array: np.ndarray, name: str, advice: str) -> np.ndarray:
     if array.dtype.kind not in "biuf" and infer_dtype(array) not in NUMBER_KINDS:
         texts = list(dict.fromkeys(map(str, array[:2000])))
         raise ValueError(
-            numbers_complaint(name, name, texts)
+            spelling_complaint(texts, variable=name)
             or f"{name} must hold numbers, but it holds values such as {texts[0]!r}. {advice}"
         )
     numbers = np.array(to_floats(array))  # a copy, so that nothing can alter the caller's
@@ -128,7 +128,7 @@ def class_target(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         )
     if len(classes) > min(MAX_CLASSES, max(FEW_VALUES, n_rows / 2)):
         raise ValueError(
-            numbers_complaint("y", "y", [label for label in classes if isinstance(label, str)])
+            spelling_complaint([each for each in classes if isinstance(each, str)], variable="y")
             or f"y has {len(classes):,} different values in {n_rows:,} rows: too many to be "
             f"classes (the limit is {MAX_CLASSES}, with several rows each). To predict a number, "
             "use a regressor; otherwise merge the rare classes."
@@ -200,7 +200,7 @@ def _is_column_count(value: Any) -> bool:
     return bool(value >= 1 if isinstance(value, int | np.integer) else 0 < value <= 1)
 
 
-_PENALTY = Rule((Real,), lambda value: 0 <= value < math.inf, "a number, 0 or more")
+NOT_NEGATIVE = Rule((Real,), lambda value: 0 <= value < math.inf, "a number, 0 or more")
 RULES = {
     "n_estimators": whole_number(1),
     "learning_rate": Rule((Real,), lambda rate: 0 < rate < math.inf, "a number above 0, like 0.1"),
@@ -215,9 +215,9 @@ RULES = {
     ).or_none("for all columns"),
     "alpha": Rule((Real,), lambda alpha: 0 < alpha < 1, "a number between 0 and 1, like 0.9"),
     "method": Rule((str,), lambda name: name in ("gradient", "newton"), "'gradient' or 'newton'"),
-    "reg_lambda": _PENALTY,
-    "gamma": _PENALTY,
-    "min_child_weight": _PENALTY,
+    "reg_lambda": NOT_NEGATIVE,
+    "gamma": NOT_NEGATIVE,
+    "min_child_weight": NOT_NEGATIVE,
     "max_bins": Rule(
         (Integral,), lambda bins: 2 <= bins <= MAX_BINS, f"a whole number from 2 to {MAX_BINS}"
     ).or_none("to try every value"),

@@ -4,15 +4,15 @@ Every function but `load_mnist` and `path` returns ``(X, y)``: a DataFrame of co
 Series of targets. Credits and licences are in the file ``path("README.md")``.
 """
 
-import math
 from collections.abc import Callable
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from gbt_teach import checks
 
 __all__ = [
     "load_bikeshare",
@@ -32,7 +32,6 @@ __all__ = [
 Floats = NDArray[np.float64]
 Bytes = NDArray[np.uint8]
 Labels = NDArray[np.int64]
-Shape = TypeVar("Shape")
 
 
 def path(name: str) -> Path:
@@ -115,11 +114,10 @@ def make_curve(
     `shape` is "sine", "steps", "bump" or "line"; each stays between −1 and 1. `noise` is the
     standard deviation of the error added to ``y``. A seed gives the same ``x`` at every noise.
     """
-    curve = _choose(shape, _CURVES)
-    _check_sample(n_rows, noise, seed)
+    _check_sample(shape, _CURVES, n_rows, noise, seed)
     rng = np.random.default_rng(seed)
     x = rng.uniform(0, 10, n_rows)
-    y = curve(x) + noise * rng.standard_normal(n_rows)
+    y = _CURVES[shape](x) + noise * rng.standard_normal(n_rows)
     return pd.DataFrame({"x": x}), pd.Series(y, name="y")
 
 
@@ -135,15 +133,14 @@ def make_points(
     `shape` is "moons", "xor", "spirals" or "circles". `noise` is the standard deviation by which
     the points are shaken, and `label_noise` is the share of rows that get the wrong label.
     """
-    place = _choose(shape, _PATTERNS)
-    _check_sample(n_rows, noise, seed)
-    if not isinstance(label_noise, Real) or not 0 <= label_noise <= 1:
-        raise ValueError(
-            f"label_noise is the share of wrong labels, from 0 to 1, but it is {label_noise!r}."
-        )
+    _check_sample(shape, _PATTERNS, n_rows, noise, seed)
+    share = checks.Rule((Real,), lambda share: 0 <= share <= 1, "a share from 0 to 1")
+    share.check("label_noise", label_noise)
     rng = np.random.default_rng(seed)
     labels = rng.permutation(n_rows) % 2
-    points = np.column_stack(place(labels, rng)) + noise * rng.standard_normal((n_rows, 2))
+    points = np.column_stack(_PATTERNS[shape](labels, rng)) + noise * rng.standard_normal(
+        (n_rows, 2)
+    )
     wrong = rng.permutation(n_rows) < round(label_noise * n_rows)
     y = np.where(wrong, 1 - labels, labels)
     return pd.DataFrame(points, columns=["x1", "x2"]), pd.Series(y, name="y")
@@ -154,19 +151,11 @@ def _load(name: str, target: str, index: str | None = None) -> tuple[pd.DataFram
     return table.drop(columns=target), table[target]
 
 
-def _choose(shape: str, shapes: dict[str, Shape]) -> Shape:
-    if shape not in list(shapes):
-        raise ValueError(f"shape must be one of {list(shapes)}, but it is {shape!r}.")
-    return shapes[shape]
-
-
-def _check_sample(n_rows: object, noise: object, seed: object) -> None:
-    if not isinstance(n_rows, Integral) or int(n_rows) < 1:
-        raise ValueError(f"n_rows must be a whole number, 1 or more, but it is {n_rows!r}.")
-    if not isinstance(noise, Real) or not 0 <= float(noise) < math.inf:
-        raise ValueError(f"noise must be a number, 0 or more, but it is {noise!r}.")
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise ValueError(f"seed must be a whole number, 0 or more, but it is {seed!r}.")
+def _check_sample(shape: str, shapes: dict, n_rows: int, noise: float, seed: int) -> None:
+    checks.Rule((str,), shapes.__contains__, f"one of {list(shapes)}").check("shape", shape)
+    checks.whole_number(1).check("n_rows", n_rows)
+    checks.NOT_NEGATIVE.check("noise", noise)
+    checks.whole_number(0).check("seed", seed)
 
 
 def _moons(labels: Labels, rng: np.random.Generator) -> tuple[Floats, Floats]:

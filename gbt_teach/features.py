@@ -130,9 +130,9 @@ class Features:
         name = self.names[column]
         texts = list(dict.fromkeys(map(str, pd.Series(values).dropna())))
         raise ValueError(
-            suspect_columns.numbers_complaint(f"Column {name!r}", f"X[{name!r}]", texts)
-            or f"Column {name!r} held numbers when the model was fitted, but now holds "
-            f"{_listed(texts)}. Pass numbers, with NaN for those that are missing."
+            f"Column {name!r} held numbers when the model was fitted, but now holds "
+            f"{_listed(texts)}. Pass numbers, with NaN for those that are missing.\n"
+            f"{suspect_columns.spelling_complaint(texts, name) or ''}".strip()
         )
 
     def _category_codes(self, column: int, values: Any) -> Any:
@@ -202,10 +202,18 @@ def to_floats(values: Any) -> np.ndarray:
 
 def _as_pandas(frame: nw.DataFrame[Any]) -> pd.DataFrame:
     """Another library's DataFrame, column by column, since polars' to_pandas needs pyarrow."""
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, dtype in frame.schema.items():
-        values = frame[name].to_list() if dtype.is_nested() else frame[name].to_numpy()
-        columns[name] = pd.Categorical(values) if dtype in (nw.Categorical, nw.Enum) else values
+        column = frame[name]
+        if dtype in (nw.String, nw.Categorical, nw.Enum):
+            # One Python string for each different value is far quicker than one for each row.
+            texts = column.cast(nw.String)
+            different = texts.drop_nulls().unique().sort().to_list()
+            places = texts.replace_strict(different, list(range(len(different)))).cast(nw.Int32)
+            words = pd.Series(pd.Categorical.from_codes(places.fill_null(-1).to_numpy(), different))
+            columns[name] = words.astype(object) if dtype == nw.String else words
+        else:
+            columns[name] = column.to_list() if dtype.is_nested() else column.to_numpy()
     return pd.DataFrame(columns, copy=False)
 
 
@@ -326,7 +334,7 @@ def _column_categories(label: Any, values: pd.Series) -> tuple[Any, ...] | None:
     kind = infer_dtype(values, skipna=True)
     if kind in NUMBER_KINDS:
         return None
-    if complaint := suspect_columns.time_complaint(label, kind, values):
+    if complaint := suspect_columns.time_complaint(label, kind):
         raise ValueError(complaint)
     try:
         codes, different = _factorize(values)

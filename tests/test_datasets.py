@@ -146,5 +146,5 @@ def test_label_noise_flips_its_share_of_labels_and_moves_no_point(shape, share, 
     ],
 )
 def test_a_bad_setting_is_named(name, value):
-    with pytest.raises(ValueError, match=f"^{name} "):
+    with pytest.raises((TypeError, ValueError), match=f"^{name} "):
         datasets.make_points(**{name: value})

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from advice import offered
 from numpy.testing import assert_array_equal
+from sklearn.datasets import load_iris
 from sklearn.metrics import log_loss, mean_squared_error
 
 from gbt_teach import datasets, study
@@ -75,7 +76,8 @@ def test_an_ordinary_category_or_amount_is_not_an_entity():
     table |= {"type_id": town % 4, "y": random.normal(town)}
     assert find_entities(pd.DataFrame(table), "y") == []
     assert find_entities(pd.DataFrame(table)[["town", "county", "y"]][:300], "y") == []
-    for X, y in (datasets.load_heart(), datasets.load_penguins()):
+    iris = load_iris(return_X_y=True, as_frame=True)
+    for X, y in (datasets.load_heart(), datasets.load_penguins(), iris):
         assert find_entities(X.assign(y=y), "y") == []
 
 
@@ -259,8 +261,28 @@ def test_drawing_is_loaded_only_for_the_display():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_a_yes_or_no_target_has_two_classes_and_any_further_one_is_listed():
-    replies = ["Yes", "Yes", "yes", "Y", "No", "No", "No", "no", "N", "TBC"]
-    table = flats(100).assign(let=replies * 10)
-    assert "3 classes: 'No' (50), 'Yes' (40), 'TBC' (10)." in str(study(table, "let"))
-    assert set(study(table, "let", na_values={"let": ["TBC"]}).y_train) == {"Yes", "No"}
+@pytest.mark.parametrize("placeholder", ["TBC", "-"])
+def test_a_further_word_in_a_yes_or_no_target_is_asked_about(placeholder):
+    replies = ["Yes", "Yes", "TRUE", "Y", "No", "No", "No", "0", "N", placeholder]
+    as_gap, as_class = offered(
+        study, flats(100).assign(let=replies * 10), "let", cause="yes and no"
+    )
+    assert as_gap().problem.y.value_counts().to_dict() == {"No": 50, "Yes": 40}
+    assert f"3 classes: 'No' (50), 'Yes' (40), '{placeholder}' (10)." in str(as_class())
+
+
+@pytest.mark.parametrize(
+    ("written", "otherwise", "sign"),
+    [("sent", None, "filled in"), (None, "sent", "empty"), (25, 0, "not '0'")],
+)
+def test_a_column_that_is_written_for_one_outcome_only_is_named(written, otherwise, sign):
+    late, some = flats()["rent"] > 1000, np.arange(300) % 3 == 0
+    table = flats().assign(rent=late, reminder=np.where(late & some, written, otherwise))
+    (caution,) = study(table, "rent").cautions
+    assert f"Where 'reminder' is {sign}, 'rent' is 'True'" in caution
+    assert not study(table.assign(reminder=np.where(some, written, otherwise)), "rent").cautions
+
+
+def test_an_email_address_names_an_entity():
+    table = visits().assign(Email=lambda rows: rows["ref"].map("{:x}@example.org".format))
+    assert find_entities(table[["Email", "pulse"]], "pulse") == ["Email"]

@@ -10,6 +10,7 @@ from advice import offered
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
+from sklearn.datasets import load_breast_cancer, load_digits
 
 from gbt_teach import GradientBoostingRegressor, datasets, read_table
 
@@ -110,6 +111,8 @@ def test_what_is_unambiguous_is_done_and_said(save, text, said):
         ("Title\n\n" + CLEAN, "utf-8", {"skiprows": 3}, "not where the call says"),
         ("Title\n\n" + CLEAN, "utf-8", {"header": 2}, "not where the call says"),
         (SEMICOLONS, "utf-8", {"sep": ","}, "not where the call says"),
+        (CLEAN, "utf-8", {"sheet_name": "Data"}, "no argument sheet_name"),
+        (CLEAN, "cp1252", {"encodng": "cp1252"}, "no argument encodng"),
         (CLEAN.replace("price", "prices"), "utf-8", {}, "no column 'price'"),
         (EXPECTED.iloc[:, [0, 1, 2, 2]].to_csv(index=False), "utf-8", {}, "Two columns"),
     ],
@@ -145,6 +148,10 @@ def test_each_meaning_of_an_ambiguous_column_gets_its_call(cells, meanings):
         (["1.200,50 €", "3 €"], [1200.5, 3]),
         (["58 days", "1 day", "7 days"], [58, 1, 7]),
         (["5%", "12.5%"], [5, 12.5]),
+        (["£219k", "£95k"], [219, 95]),
+        (["71m²", "120m²"], [71, 120]),
+        (["710 sq ft", "1,200.5 sq ft"], [710, 1200.5]),
+        (["Rs. 950", "Rs. 40"], [950, 40]),
         (["1.5", "(3.0)", "($7)"], [1.5, -3, -7]),
         (["1.250", "0.125"], [1.25, 0.125]),
         (["1.251", "2.125"], [1.251, 2.125]),
@@ -217,7 +224,8 @@ def test_marks_for_one_column_leave_the_others_alone():
 
 
 @pytest.mark.parametrize(
-    ("top", "code", "times"), [(30, -200, 12), (2000, -200, 12), (30, 999, 1), (30, -9999, 12)]
+    ("top", "code", "times"),
+    [(30, -200, 12), (2000, -200, 12), (30, 999, 1), (30, -9999, 12), (2, 9, 12)],
 )
 def test_a_gap_code_is_asked_about_and_may_be_kept(top, code, times):
     y = np.append(np.random.default_rng(0).uniform(1, top, 200).round(), [code] * times)
@@ -228,12 +236,34 @@ def test_a_gap_code_is_asked_about_and_may_be_kept(top, code, times):
 
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize(
-    ("name", "target"), [("heart", "HeartDisease"), ("bikeshare", "bikers"), ("weight", None)]
+    ("name", "target"), [("default", None), ("bikeshare", "bikers"), ("weight", None)]
 )
 def test_clean_tables_are_read_as_pandas_reads_them(name, target):
     path = datasets.path(f"{name}.csv")
     table = read_table(path) if target is None else pd.concat(read_table(path, target), axis=1)
     assert_frame_equal(table, pd.read_csv(path), check_dtype=False)
+
+
+def test_a_zero_far_below_the_rest_is_asked_about_in_the_target_and_noted_in_a_feature():
+    pressure = [*range(60, 181), *[0] * 9]
+    table = pd.DataFrame({"a": "x", "pressure": pressure})
+    as_gap, as_value = offered(read_table, table, "pressure", cause="0 lies far outside")
+    assert (as_gap()[1].tolist(), as_value()[1].tolist()) == (pressure[:-9], pressure)
+    with pytest.warns(UserWarning, match=r"in 172 rows.*na_values=\{'Cholesterol': \[0\]\}"):
+        heart = read_table(datasets.path("heart.csv"))
+    assert_frame_equal(heart, pd.read_csv(datasets.path("heart.csv")), check_dtype=False)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_true_zeros_raise_no_alarm():
+    random = np.random.default_rng(0)
+    amounts = {"visits": random.poisson(5, 500), "spent": random.lognormal(4, 1, 500).round(2)}
+    often_zero = pd.DataFrame(amounts).mul(random.random(500) < 0.7, axis=0)
+    for table in (
+        often_zero,
+        *(load(as_frame=True).frame for load in (load_breast_cancer, load_digits)),
+    ):
+        assert_frame_equal(read_table(table), table, check_dtype=False)
 
 
 def sales(seed, sizes):
@@ -360,6 +390,7 @@ def workbook(path, **sheets):
 def test_the_table_is_found_in_a_workbook(tmp_path):
     path = workbook(tmp_path / "a.XLSX", Notes=pd.DataFrame({"Read me": ["Hi"]}), Data=EXPECTED)
     assert_clean(read_table(path, "price"))
+    assert_clean(offered(read_table, path, "price", sep=";", cause="no argument sep")[0]())
     assert_clean(offered(read_table, path, "price", sheet_name="Dta", cause="no such table")[0]())
     path.write_text(CLEAN, encoding="utf-8")
     with pytest.raises(ValueError, match="could not read"):

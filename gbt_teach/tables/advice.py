@@ -36,7 +36,7 @@ class Call:
         return f"{self.function}({', '.join([source, *words])})"
 
     def changed(self, *changes: Arguments) -> "Call":
-        """The call with more arguments."""
+        """The call with more arguments. The value `...` takes one away."""
         return replace(self, arguments=reduce(_merged, changes, self.arguments))
 
     def ask(self, *questions: Question) -> ValueError:
@@ -57,7 +57,7 @@ class Call:
 
 def _merged(old: Arguments, new: Arguments) -> Arguments:
     """An argument that goes column by column keeps its entries, and each column its marks."""
-    merged = old | new
+    merged = {name: value for name, value in (old | new).items() if value is not ...}
     for name in new:
         if isinstance(old.get(name), dict) and isinstance(new[name], dict):
             merged[name] = old[name] | new[name]

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from gbt_teach.tables.advice import count, listed
 from gbt_teach.tables.entities import number_entities
 from gbt_teach.tables.judging import removed_alone
 from gbt_teach.tables.report import Report
+from gbt_teach.tables.spelling import as_text
 from gbt_teach.tables.splitting import FEWEST_MOMENTS
 
 LEAK = 0.8  # a column that removes this share of the loss alone may give the answer away
@@ -20,15 +22,37 @@ def find_cautions(report: Report) -> list[str]:
 
 
 def _leaks(report: Report) -> Iterator[str]:
-    features = {name: report.preparation.features[name] for name in report.importance.index[:3]}
-    alone = {name: removed_alone(report.problem, report.trial, features[name]) for name in features}
-    if suspects := [name for name in alone if alone[name] > LEAK]:
-        yield (
-            f"{listed(suspects)} alone can do nearly the whole job. Would you know it at the "
-            "moment of predicting? If not, it is a leak: add it to leave_out."
-        )
+    features, y = report.preparation.features, report.problem.y
+    alone = [
+        name
+        for name in report.importance.index[:3]
+        if removed_alone(report.problem, report.trial, features[name]) > LEAK
+    ]
+    ask = (
+        "Would you know it at the moment of predicting? If not, it is a leak: add it to leave_out."
+    )
+    if alone:
+        yield f"{listed(alone)} alone can do nearly the whole job. {ask}"
     elif report.removed > 0.98:
         yield "The model is nearly perfect. Do some columns add up to the answer?"
+    for name in report.importance.index[:10].difference(alone, sort=False):
+        for sign in _signs_of_one_outcome(report.table.values[name], y):
+            yield f"Where {name!r} is {sign}. {ask}"
+
+
+def _signs_of_one_outcome(column: pd.Series, y: pd.Series) -> Iterator[str]:
+    """A column that is written after the outcome is filled in, or left empty, for just one."""
+    usual = column.mode()[0]
+    parts = {"filled in": column.notna(), "empty": column.isna()}
+    if (column == usual).mean() > 0.5:  # then a 0 or a "No" may stand for an empty cell
+        parts[f"not {listed([as_text(usual)])}"] = column.notna() & (column != usual)
+    for words, rows in parts.items():
+        if len(there := y[rows.to_numpy()]):
+            outcome = there.mode()[0]
+            expected, found = len(there) * (y != outcome).mean(), (there != outcome).sum()
+            if expected >= 10 and found < 0.05 * expected:
+                share = f"{len(there) - found:,} of {count(len(there), 'row')}"
+                yield f"{words}, {y.name!r} is {listed([as_text(outcome)])} in {share}"
 
 
 def _memory(report: Report) -> Iterator[str]:
@@ -46,14 +70,12 @@ def _memory(report: Report) -> Iterator[str]:
 def _the_test(report: Report) -> Iterator[str]:
     if report.score.is_flat:
         yield "The baseline is poor here. Look for an extreme target value, or a drift in time."
+    size, unit = (report.score.n_blocks, "group") if report.keys else (len(report.y_test), "row")
     if report.time is not None:
         moments = report.table.values[report.time].iloc[report.trial.test].nunique()
-        if moments < FEWEST_MOMENTS:
-            yield f"The test set is only {count(moments, 'moment')} in time. Others may differ."
-    size = report.score.n_blocks if report.keys else len(report.y_test)
+        size, unit = (moments, "moment") if moments < FEWEST_MOMENTS else (size, unit)
     if size < 30:
-        what = count(size, "group" if report.keys else "row")
-        yield f"The test set has only {what}, so the range is rough."
+        yield f"The test set has only {count(size, unit)}, so the range is rough."
     dates = [name for name, spelling in report.table.spellings.items() if spelling.kind == "date"]
     if dates and report.time is None:
         yield (

@@ -27,7 +27,8 @@ def has_classes(table: Table, told: bool | None) -> bool:
     if classes and y.nunique() > min(MAX_CLASSES, max(FEW_VALUES, len(y) / 3)):
         raise Question(
             f"{target!r} has {y.nunique():,} different values in {len(y):,} rows, such as "
-            f"{listed(y.unique()[:3])}: too many to be classes, unless you merge them into fewer.",
+            f"{listed(y.unique()[:3])}: too many to be classes. Merge them into fewer, or if they "
+            "are amounts, write them as plain numbers.",
             {} if is_text(y) else {"predict them as amounts": {"classes": False}},
         )
     return classes
@@ -41,7 +42,8 @@ def usable_rows(table: Table, classes: bool, time: Any) -> pd.DataFrame:
     if time is not None:
         if is_text(values[time]):
             examples = listed(values[time].dropna().unique())
-            raise Question(f"time needs dates or numbers, but {time!r} holds {examples}.")
+            problem = f"time needs dates or numbers, but {time!r} holds {examples}."
+            raise Question(f"{problem} Write them as 2024-05-31, or months as 2024-05.")
         unusable[f"with no {time!r}"] = values[time].isna()
     if classes:
         rare = y.map(y.value_counts()) < FEWEST_IN_A_CLASS
@@ -52,7 +54,8 @@ def usable_rows(table: Table, classes: bool, time: Any) -> pd.DataFrame:
     if len(values) < FEWEST_ROWS or values[target].nunique() < 2:
         found = f"{count(len(values), 'row')} and {count(values[target].nunique(), 'value')}"
         problem = f"A test needs {FEWEST_ROWS} rows and 2 values of {target!r}, but has {found}."
-        raise Question(" ".join([problem, *table.notes]))
+        fill = ["If an empty cell means no, write that in."] * (y.nunique() == 1)
+        raise Question(" ".join([problem, *table.notes, *fill]))
     if classes and len(sizes := values[target].astype(object).value_counts()) > 2:
         each = ", ".join(f"{listed([label])} ({size:,})" for label, size in sizes.head(12).items())
         table.notes.append(

@@ -16,14 +16,14 @@ from gbt_teach.tables.spelling import (
     as_text,
     category_key,
     likely_spellings,
-    spellings_like,
     split_number,
 )
 
 # These arguments of pandas say how values are written. They are applied here, column by column.
 VALUE_ARGUMENTS = {"na_values", "keep_default_na", "decimal", "thousands", "dayfirst", "dtype"}
 FEW_LABELS = 12  # up to so many values such as "1", "2" and "3+" are categories
-YES_OR_NO = {"yes": "yes", "y": "yes", "no": "no", "n": "no"}
+REPLIES = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
+DOUBTS = {"number": "decimal", "date": "dayfirst"}  # the argument that settles each kind
 
 
 class Columns:
@@ -39,16 +39,20 @@ class Columns:
             for name, marks in self._by_column("na_values").items()
         }
         self.options = self._options(known or {})
-        self.spellings = {name: self._completed(name, self.options[name][0]) for name in cells}
+        self.spellings = {name: self._with_gaps(name, self.options[name][0]) for name in cells}
         self.values = pd.DataFrame({name: self.spellings[name].read(cells[name]) for name in cells})
 
-    def of_kind(self, kind: str) -> list[Any]:
-        return [name for name in self.cells if self.spellings[name].kind == kind]
+    def numbers(self) -> pd.DataFrame:
+        return self.values[[name for name in self.cells if self.spellings[name].kind == "number"]]
 
     def strays(self, name: Any) -> list[str]:
+        """The cells that are not of the column's kind: words among numbers, or among yes and no."""
+        is_declared = name in self.types or self.cells[name].dtype == "category"
+        if not is_declared and (replies := self._replies(name)):
+            return [word for word in self.values[name].dropna().unique() if word not in replies]
         return self.spellings[name].strays(self.cells[name], self.values[name])
 
-    def keep(self, rows: np.ndarray) -> None:
+    def keep(self, rows: Any) -> None:
         self.cells, self.values = self.cells[rows], self.values[rows].copy()
 
     def settle(self, notes: list[str]) -> list[Question]:
@@ -59,7 +63,7 @@ class Columns:
         for name in self.cells:
             strays = self.strays(name)
             if strays and self.is_new and (name in unused or self._are_labels(name, strays)):
-                self.spellings[name] = self._completed(name, Spelling("text"))
+                self.spellings[name] = self._with_gaps(name, Spelling("text"))
                 self.values[name] = self.spellings[name].read(self.cells[name])
                 notes.append(f"Read {name!r} as text, since it holds {listed(strays)}.")
             elif strays:
@@ -67,10 +71,11 @@ class Columns:
             elif len(self.options[name]) > 1 and name not in unused:
                 questions.append(self._ask_about_spelling(name))
             elif self.is_new and name not in unused:
-                notes += self._mend_words(name) if name in self.of_kind("text") else self._say(name)
+                is_text = self.spellings[name].kind == "text"
+                notes += self._mend_words(name) if is_text else self._say(name)
         if self.is_new:
             typed = [name for each in questions for name in each.likeliest.get("dtype", ())]
-            questions += self._ask_about_gap_codes([*unused, *self.types, *typed])
+            questions += self._ask_about_gap_codes([*unused, *self.types, *typed], notes)
         return questions
 
     def finished(self) -> pd.DataFrame:
@@ -92,29 +97,24 @@ class Columns:
     def _options(self, known: dict[Any, Spelling]) -> dict[Any, list[Spelling]]:
         """Each column's possible spellings. A doubt is settled by the call, the old rows
         or the other columns, in that order."""
-        options = {
-            name: spellings_like(known[name], column) if known else likely_spellings(column)
-            for name, column in self.cells.items()
-        }
+        options = {name: likely_spellings(self.cells[name], known.get(name)) for name in self.cells}
         for name, declared in self.types.items():
             if not known and pd.api.types.pandas_dtype(declared).kind in "OU":
                 options[name] = [Spelling("text")]
         told = dict(self.arguments)
         if told.get("thousands") in (".", ","):
             told["decimal"] = "," if told["thousands"] == "." else "."
-        for kind, (key, telling) in _DOUBTS.items():
-            names = [name for name in options if options[name][0].kind == kind]
-            doubtful = [name for name in names if len(options[name]) > 1]
-            sure = [name for name in names if doubtful and name not in doubtful]
-            shown = {getattr(options[name][0], key) for name in sure if self._first(name, telling)}
-            for name in doubtful:
-                habits = {getattr(known[name], key)} if known and known[name].shown else shown
-                habit = told.get(key, min(habits) if len(habits) == 1 else None)
-                if fitting := [each for each in options[name] if getattr(each, key) == habit]:
-                    options[name] = fitting
-                elif kind == "number" and not self._first(name, r",|^\D*\d+\D*$|\.000"):
-                    # Three decimals throughout is how machines write.
-                    options[name] = [replace(options[name][0], decimal=".")]
+        sure = [each[0] for each in options.values() if len(each) == 1 and each[0].shown]
+        for name in [name for name in options if len(options[name]) > 1]:
+            kind, key = options[name][0].kind, DOUBTS[options[name][0].kind]
+            examples = [known[name]] if known and known[name].shown else sure
+            habits = {getattr(each, key) for each in examples if each.kind == kind}
+            habit = told.get(key, min(habits) if len(habits) == 1 else None)
+            if fitting := [each for each in options[name] if getattr(each, key) == habit]:
+                options[name] = fitting
+            elif kind == "number" and not self._first(name, r",|^\D*\d+\D*$|\.000"):
+                # Three decimals throughout is how machines write.
+                options[name] = [replace(options[name][0], decimal=".")]
         return options
 
     def _first(self, name: Any, pattern: str, most: int | None = None) -> str | None:
@@ -122,16 +122,22 @@ class Columns:
         texts = (cell for cell in self.cells[name].iloc[:most].tolist() if isinstance(cell, str))
         return next(filter(re.compile(rf"^(?=.*\d).*?(?:{pattern})").match, texts), None)
 
-    def _completed(self, name: Any, spelling: Spelling) -> Spelling:
-        """The spelling, with all else that is needed to read new rows alike."""
-        shown = spelling.kind in _DOUBTS and self._first(name, _DOUBTS[spelling.kind][1], SAMPLE)
+    def _with_gaps(self, name: Any, spelling: Spelling) -> Spelling:
+        """The spelling with its marks for a gap, so that new rows are read alike."""
         usual: tuple[str, ...] = ()
         if self.is_new and spelling.kind == "text" and self.arguments.get("keep_default_na", True):
             words = set(map(str, self.cells[name].dropna().unique())) - set(GAP_MARKS)
             codes = words and all(re.fullmatch("[A-Z]{2}", word) for word in words)  # NA, EU
             usual = tuple(mark for mark in GAP_MARKS if not (codes and mark == "NA"))
-        gaps = (*spelling.gaps, *usual, *self.marks.get(name, ()))
-        return replace(spelling, gaps=gaps, shown=bool(shown))
+        return replace(spelling, gaps=(*spelling.gaps, *usual, *self.marks.get(name, ())))
+
+    def _replies(self, name: Any) -> dict[str, int]:
+        """If this is a target that mostly says yes or no: what each such word in it means."""
+        if name != self.target or self.spellings[name].kind != "text":
+            return {}
+        words = self.values[name].dropna()
+        replies = {w: REPLIES[str(w).lower()] for w in words.unique() if str(w).lower() in REPLIES}
+        return replies if len({*replies.values()}) == 2 and words.isin(replies).mean() > 0.5 else {}
 
     def _are_labels(self, name: Any, strays: list[str]) -> bool:
         """Few values, such as 1, 2 and 3+; or codes, such as 113803 beside many like PC 17599."""
@@ -140,12 +146,9 @@ class Columns:
         return n_odd > 0 and (n_values <= FEW_LABELS or are_codes)
 
     def _mend_words(self, name: Any) -> Iterator[str]:
-        words, usual = self.values[name], dict[Any, Any]()
-        if name not in self.types and words.dtype != "category":
-            keys = {word: category_key(word) for word in words.value_counts().index}
-            replies = {w: YES_OR_NO[str(w).lower()] for w in keys if str(w).lower() in YES_OR_NO}
-            if name == self.target and len(set(replies.values())) == 2:
-                keys |= replies
+        words, usual, replies = self.values[name], dict[Any, Any](), self._replies(name)
+        if words.dtype != "category" and (replies or name not in self.types):
+            keys = {word: category_key(word) for word in words.value_counts().index} | replies
             meant = {word: usual.setdefault(key, word) for word, key in keys.items()}
             if slips := [word for word in meant if meant[word] != word]:
                 self.values[name] = words.map(meant)
@@ -157,17 +160,16 @@ class Columns:
     def _say(self, name: Any) -> Iterator[str]:
         """Show by an example how a column was read, unless it is written as Python would."""
         spelling = self.spellings[name]
-        odd = {"number": r"[^-+\d.eE]", "date": _DOUBTS["date"][1], "clock": ".", "truth": "$^"}
-        text = self._first(
-            name, r"[^-+\d]" if spelling.decimal == "," else odd[spelling.kind], SAMPLE
-        )
+        unusual = r"[^-+\d]" if spelling.decimal == "," else r"[^-+\d.eE]"
+        odd = {"number": unusual, "date": r"^\d\d?\W\d", "clock": ".", "truth": "$^"}
+        text = self._first(name, odd[spelling.kind], SAMPLE)
         if text and (meaning := spelling.in_words(text)):
             yield f"Read {name!r} so that {text!r} is {meaning}."
 
     def _ask_about_spelling(self, name: Any) -> Question:
         options, cells = self.options[name], self.cells[name]
         first, second = (option.read(cells) for option in options)
-        text, key = cells[first.notna() & (first != second)].iloc[0], _DOUBTS[options[0].kind][0]
+        text, key = cells[first.notna() & (first != second)].iloc[0], DOUBTS[options[0].kind]
         if key == "decimal" and "," not in text:  # before three digits, a mark is likelier to group
             options = options[::-1]
         meanings = {option.in_words(text): {key: getattr(option, key)} for option in options}
@@ -178,10 +180,10 @@ class Columns:
 
     def _ask_about_strays(self, name: Any, strays: list[str]) -> Question:
         kind = self.spellings[name].kind
-        kind = {"truth": "true and false", "clock": "times"}.get(kind, f"{kind}s")
+        held = {"number": "numbers", "date": "dates", "clock": "times"}.get(kind, "yes and no")
         cells, is_feature = self.cells[name], name != self.target
         rows = count(cells.map(as_text).isin(strays).sum(), "row")
-        problem = f"{name!r} should hold {kind}, but has {listed(strays)}, in {rows}."
+        problem = f"{name!r} should hold {held}, but has {listed(strays)}, in {rows}."
         answers, deed = {}, f"read {listed(strays)} as a gap"
         if valued := _with_digits(strays):
             problem += " To keep what that says, correct it in the table and call again."
@@ -191,34 +193,32 @@ class Columns:
             answers[deed] = self._as_gaps([name], strays)
         # As categories, many different numbers would lose their order.
         are_few = cells.nunique() <= min(FEW_LABELS, cells.count() / 2)
+        keep = {f"keep {name!r} as categories": {"dtype": {name: "category"}}}
         if self.is_new and is_feature and (are_few or not answers):
-            answers = {f"keep {name!r} as categories": {"dtype": {name: "category"}}} | answers
-        return Question(problem, answers)
+            answers = keep | answers
+        return Question(problem, answers | keep if kind == "text" else answers)
 
-    def _ask_about_gap_codes(self, settled: list[Any]) -> Iterator[Question]:
+    def _ask_about_gap_codes(self, settled: list[Any], notes: list[str]) -> Iterator[Question]:
         columns_of: dict[int, list[Any]] = {}
-        for name in self.of_kind("number"):
-            for code in [] if name in settled else gap_codes(self.values[name].astype(float)):
+        for name, column in self.numbers().items():
+            for code in [] if name in settled else gap_codes(column.astype(float)):
                 columns_of.setdefault(code, []).append(name)
         for code, names in columns_of.items():
             rows = count((self.values[names] == code).any(axis=1).sum(), "row")
-            yield Question(
-                f"{code} lies far outside the other values of {listed(names)}, in {rows}. "
-                "It may be a code for a gap.",
-                {
-                    f"read {code} as a gap": self._as_gaps(names, [code]),
-                    f"keep {code} as a real value": {"dtype": dict.fromkeys(names, "float")},
-                },
-            )
+            problem = f"{code} lies far outside the other values of {listed(names)}, in {rows}."
+            as_gaps, as_values = self._as_gaps(names, [code]), dict.fromkeys(names, "float")
+            # A zero is often real, and in a feature a tree splits it off just as it would a gap.
+            if code == 0 and self.target not in names:
+                notes.append(f"{problem} If it means a gap, pass na_values={as_gaps['na_values']}.")
+            else:
+                keep = {f"keep {code} as a real value": {"dtype": as_values}}
+                answers = {f"read {code} as a gap": as_gaps} | keep
+                yield Question(f"{problem} It may be a code for a gap.", answers)
 
     def _as_gaps(self, names: list[Any], marks: list[Any]) -> Arguments:
         """By column, since -200 may be real in another. The marks that were passed are kept."""
         added = {name: [*self.marks.get(name, ()), *marks] for name in names}
         return {"na_values": self.marks | added}
-
-
-# For each kind: what may be in doubt, and a cell that shows it.
-_DOUBTS = {"number": ("decimal", r"\d[.,]\d"), "date": ("dayfirst", r"^\d\d?\W\d")}
 
 
 def _with_digits(texts: list[str]) -> list[str]:
@@ -230,16 +230,18 @@ def gap_codes(column: pd.Series) -> list[int]:
     """Whole numbers that pile up beyond an end of the column's range, as -999 does."""
     values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     for end, rest in ((0, values[1:]), (-1, values[:-1])):
-        if len(rest) < 2 or values[end] % 1 or values[end] == 0:  # zero is too often real
+        if len(rest) < 2 or values[end] % 1:
             continue
         code, step = int(values[end]), np.median(np.diff(rest))
         # Codes come in families, such as 97, 98 and 99, which must not hide one another.
         low, high = np.quantile(rest, [0.1, 0.9], method="nearest")
         distance = np.abs(rest[np.abs(rest - code) > 2] - code).min(initial=np.inf)
         far = max(high - low, 2 * step) < distance < np.inf
-        only_negative = code < 0 <= rest[0] and rest[0] - code > 3 * step
-        spike = len(rest) >= 8 and counts[end] >= 3
+        below_all = code <= 0 <= rest[0] and rest[0] - code > 3 * step
+        spike = counts[end] >= 3 and (len(rest) >= 8 or code == 9)
         nines = re.fullmatch(r"-?9+[789]|-9", str(code)) and len(column) >= 20
-        if (nines and far) or (spike and (far or only_negative)):
+        # A zero is real if it fills most rows, or if the other values come down towards it.
+        is_real = not code and (2 * counts[end] > len(column) or 4 * min(abs(rest)) < high - low)
+        if not is_real and ((nines and far) or (spike and (far or below_all))):
             return [code, *gap_codes(column[column != code])]
     return []

@@ -107,7 +107,7 @@ def figures(report: "Report") -> list[Any]:
         return [_misses(report, viz)]
     top = report.importance.index[0]
     relies = viz.bars(
-        (100 * report.importance.head(8) / report.score.baseline_loss).round(1),
+        (100 * report.importance.head(8) / report.score.row_losses[0].mean()).round(1),
         title=f"Shuffling {top} costs most",
         x_label=f"rise in {_loss(report)} (% of baseline's)",
         y_label="column",

@@ -14,7 +14,7 @@ FEWEST_NAMED, FEWEST_UNNAMED = 10, 20  # entities; a column with fewer values is
 PAIRS_TO_COMPARE = 1000
 _PERSON = re.compile(
     r"(customer|client|user|patient|subject|participant|person|student|employee|member|account)"
-    r"[\W_]?(id|no\.?|nr|number|code|name|key)?",
+    r"[\W_]?(id|no\.?|nr|number|code|name|key)?|e-?mail( address)?",
     re.IGNORECASE,
 )
 
@@ -52,7 +52,8 @@ def find_entities(table: pd.DataFrame, target: Any) -> list[Any]:
     # With no id at all, an age and an income that recur together still give a customer away.
     varied, random = sorted(repeating, key=lambda name: -sizes[name])[:5], np.random.default_rng(0)
     for names in [*map(list, combinations(varied, 2)), others]:
-        entities = pd.Series(number_entities(codes[names]), dtype="category")
+        # Numbered in order of their values, so that a target that neighbours share is not fixed.
+        entities = table.groupby(names, dropna=False, observed=True).ngroup()
         if entities.nunique() < 0.8 * len(table) and _fixed_by(entities, codes[[target]], table):
             by_chance = len(set(number_entities(codes[names].apply(random.permutation))))
             if by_chance > max(1.2 * entities.nunique(), 0.6 * len(table)):

@@ -26,10 +26,6 @@ class Score:
     is_flat: bool  # its median prediction, given to every row, does about as well as the model
 
     @property
-    def baseline_loss(self) -> float:
-        return float(self.row_losses[0].mean())
-
-    @property
     def verdict(self) -> str:
         if self.low > 0 and not self.is_flat:
             return "win"

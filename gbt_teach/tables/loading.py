@@ -39,9 +39,10 @@ def load(path: Path, landmark: Any, arguments: Arguments, notes: list[str]) -> p
     """The file's cells, under the line of column names that holds `landmark`, if one is given."""
     try:
         place, top = _find_table(path, landmark, arguments)
-        placed = {"header", "names", "skiprows"} & set(arguments)
-        found = {name: value for name, value in place.items() if name != "skiprows" or not placed}
-        table = _read(path, found | arguments)
+        used = place | arguments
+        if {"header", "names"} & set(arguments):  # the call says where the names are
+            used["skiprows"] = arguments.get("skiprows")
+        table = _read(path, used)
     except UnicodeError:
         wide = path.read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff")
         kind, encoding = ("'Unicode Text'", "utf-16") if wide else ("Western CSV", "cp1252")
@@ -54,31 +55,29 @@ def load(path: Path, landmark: Any, arguments: Arguments, notes: list[str]) -> p
         raise Question("This kind of workbook cannot be read. Save it as .xlsx or CSV.") from None
     except Question:
         raise
-    except (ValueError, csv.Error, BadZipFile) as error:
-        raise Question(f"pandas could not read {path.name} as a table: {error}") from None
+    except (ValueError, TypeError, LookupError, csv.Error, BadZipFile) as error:
+        how = f"with {arguments}" if arguments else "as a table"
+        raise Question(f"pandas could not read {path.name} {how}: {error}") from None
 
+    is_lost = landmark is not None and (table is None or not _places_of(landmark, table.columns))
     if landmark is not None and top and _places_of(landmark, top[0]):
-        if (table is None or not _places_of(landmark, table.columns)) and "names" not in arguments:
-            wrong = {name: at for name, at in place.items() if arguments.get(name, at) != at}
-            if "header" in arguments:
-                wrong |= {"header": 0, "skiprows": place["skiprows"]}
-            if wrong:
-                problem = f"The column names of {path.name} are not where the call says."
-                raise Question(problem, {"read them where they are": wrong})
+        wrong = [key for key in (*place, "header") if used.get(key) != place.get(key)]
+        if is_lost and wrong and "names" not in arguments:
+            problem = f"The column names of {path.name} are not where the call says."
+            raise Question(problem, {"let them be found": dict.fromkeys(wrong, ...)})
         _refuse_twins(landmark, top[0], arguments)
     names = [] if "usecols" in arguments else arguments.get("names", [])
     if top and len(names) > (width := max(map(len, top))):  # values would slide under other names
         raise Question(f"{path.name} has {width} columns. Pass names with just as many, in order.")
     if table is None:
-        raise _surplus_values(path, found | arguments, top)
-    is_unsplit = table.shape[1] == 1 and not is_workbook(path)
-    if is_unsplit and landmark is not None and not _places_of(landmark, table.columns):
+        raise _surplus_values(path, used, top)
+    if is_lost and table.shape[1] == 1 and not is_workbook(path):
         raise Question(
             f"There is no column {landmark!r}, only {listed(table.columns)}. "
             "If that should be several, pass their separator as sep."
         )
-    if found.get("skiprows"):
-        notes.append(f"Skipped {count(found['skiprows'], 'line')} above the column names.")
+    if used.get("skiprows") and "skiprows" not in arguments:
+        notes.append(f"Skipped {count(used['skiprows'], 'line')} above the column names.")
     return table
 
 
@@ -104,7 +103,8 @@ def find_column(name: Any, columns: pd.Index, argument: str = "", among: Any = N
     names = [str(each) for each in columns]
     problem = f"There is no column {name!r}. The columns are {listed(names, 20)}."
     answers: dict[str, Arguments] = {}
-    if argument == "target" and len(names) > 1 and _look_like_values(columns):
+    n_numbers = sum(isinstance(each, str) and bool(split_number(each)) for each in columns)
+    if argument == "target" and 3 * n_numbers >= len(names) > 1:
         problem += " Those look like values, so the file may have no line of column names."
         made_up = [*(f"column {number}" for number in range(1, len(names))), name]
         answers[f"name the columns, with {name!r} last"] = {"header": None, "names": made_up}
@@ -117,11 +117,6 @@ def find_column(name: Any, columns: pd.Index, argument: str = "", among: Any = N
 def is_unnamed(name: Any) -> bool:
     """Is this pandas' name for a column that had none?"""
     return str(name).startswith("Unnamed: ")
-
-
-def _look_like_values(names: pd.Index) -> bool:
-    numbers = sum(isinstance(name, str) and bool(split_number(name)) for name in names)
-    return 3 * numbers >= len(names) > 0
 
 
 def _trimmed(cell: Any) -> Any:

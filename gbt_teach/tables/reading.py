@@ -1,21 +1,23 @@
 """Step 1, read: do what is unambiguous and say so, and ask about the rest."""
 
+import difflib
+import inspect
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 import pandas as pd
 
 from gbt_teach.features import as_table
 from gbt_teach.progress import notice
 from gbt_teach.tables import suspect_rows
-from gbt_teach.tables.advice import Call, Question, count, listed
+from gbt_teach.tables.advice import Arguments, Call, Question, count, listed
 from gbt_teach.tables.columns import VALUE_ARGUMENTS, Columns
-from gbt_teach.tables.loading import find_column, is_unnamed, load, tidy
+from gbt_teach.tables.loading import find_column, is_unnamed, is_workbook, load, tidy
 from gbt_teach.tables.spelling import Spelling, as_text
 
 STUDY_ARGUMENTS = {"target", "group", "time", "leave_out", "classes", "drop_near_totals"}
@@ -60,7 +62,7 @@ def read(call: Call, known: dict[Any, Spelling] | None = None) -> Table:
             columns = Columns(cells, target, answered.arguments, known)
             # In a DataFrame of new rows, every row needs its prediction.
             if not known or isinstance(call.source, str | Path):
-                columns.keep(_data_rows(columns, notes))
+                _keep_data_rows(columns, notes)
             break
         except Question as question:
             if question.likeliest in [earlier.likeliest for earlier in questions]:
@@ -79,16 +81,17 @@ def _cells(call: Call, known: dict[Any, Spelling] | None, notes: list[str]) -> t
     target, ours = call.arguments.get("target"), VALUE_ARGUMENTS | STUDY_ARGUMENTS
     arguments = {name: value for name, value in call.arguments.items() if name not in ours}
     if nw.dependencies.is_into_dataframe(call.source):
-        if arguments:
-            raise Question(f"There is no argument {listed(list(arguments))} for a DataFrame.")
+        _refuse_unknown(arguments, ours, "a DataFrame")
         cells = tidy(pd.DataFrame(as_table(call.source)))
     elif not isinstance(call.source, str | Path):
-        raise TypeError(f"Pass a file's name or a DataFrame, not {call.source!r:.60}.")
+        raise TypeError(f"Pass a file's name or a DataFrame, not a {type(call.source).__name__}.")
     elif not (path := Path(call.source).expanduser()).is_file():
         raise FileNotFoundError(
             f"There is no file {str(path)!r}. Put it beside the notebook, or give its full path."
         )
     else:
+        reader = pd.read_excel if is_workbook(path) else pd.read_csv
+        _refuse_unknown(arguments, {*ours, *inspect.signature(reader).parameters}, path.name)
         landmark = next(iter(known)) if known else target
         with notice("Reading the file") if path.stat().st_size > SLOW_FILE else nullcontext():
             cells = tidy(load(path, landmark, arguments, notes)).dropna(how="all")
@@ -107,39 +110,44 @@ def _cells(call: Call, known: dict[Any, Spelling] | None, notes: list[str]) -> t
     return cells, target
 
 
-def _data_rows(columns: Columns, notes: list[str]) -> np.ndarray:
-    """Which rows to keep. A note names the others."""
-    cells, target, kept = columns.cells, columns.target, np.ones(len(columns.cells), bool)
-    numbers = columns.values[columns.of_kind("number")]
-    gaps = np.zeros(len(cells), bool)
-    if target is not None:
-        gaps = (
-            columns.values[target].isna() & ~cells[target].isin(columns.strays(target))
-        ).to_numpy()
-    finders = {"remarks": suspect_rows.remarks, "totals": suspect_rows.totals}
+def _refuse_unknown(arguments: Arguments, known: set[str], source: str) -> None:
+    for name in sorted(set(arguments) - known):
+        meant = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
+        answers = {f"use {each}": {name: ..., each: arguments[name]} for each in meant}
+        problem = f"There is no argument {name} for {source}."
+        raise Question(problem, answers or {f"do without {name}": {name: ...}})
+
+
+def _keep_data_rows(columns: Columns, notes: list[str]) -> None:
+    """Leave out the rows that hold no case to learn from, and say so."""
+
+    def leave_out(kind: str, find: Callable) -> list[str]:
+        found = find(columns.cells, columns.numbers())
+        texts = [" ".join(map(as_text, row.dropna())) for _, row in columns.cells[found].iterrows()]
+        if texts:
+            notes.append(f"Left out {count(len(texts), 'row')} of {kind}: {listed(texts)}.")
+            columns.keep(~found)
+        return texts
+
+    leave_out("remarks", suspect_rows.remarks)
+    leave_out("totals", suspect_rows.totals)
+    if (target := columns.target) is not None:
+        gaps = columns.values[target].isna() & ~columns.cells[target].isin(columns.strays(target))
+        if gaps.all():
+            raise Question(f"No row has a value for {target!r}, so there is nothing to learn.")
+        if gaps.any():
+            notes.append(
+                f"Left out {gaps.sum():,} of {len(gaps):,} rows, which have no {target!r}."
+            )
+            columns.keep(~gaps.to_numpy())
     drop = columns.arguments.get("drop_near_totals")
-    if columns.is_new and (drop or drop is None):
-        finders["near totals"] = lambda *table: suspect_rows.near_totals(*table) & ~gaps[kept]
-    for kind, find in finders.items():
-        rows = np.flatnonzero(kept)[find(cells[kept], numbers[kept])]
-        kept[rows] = False
-        if len(rows):
-            texts = [" ".join(map(as_text, cells.iloc[row].dropna())) for row in rows]
-            if kind == "near totals" and not drop:
-                raise Question(
-                    f"{count(len(rows), 'row')} may be a total that does not quite add up: "
-                    f"{listed(texts)}.",
-                    {
-                        "leave out such totals": {"drop_near_totals": True},
-                        "keep such rows as data": {"drop_near_totals": False},
-                    },
-                )
-            notes.append(f"Left out {count(len(rows), 'row')} of {kind}: {listed(texts)}.")
-    if target is None:
-        return kept
-    gaps = gaps & kept
-    if gaps.sum() == kept.sum():
-        raise Question(f"No row has a value for {target!r}, so there is nothing to learn.")
-    if gaps.any():
-        notes.append(f"Left out {gaps.sum():,} of {kept.sum():,} rows, which have no {target!r}.")
-    return kept & ~gaps
+    may_drop = columns.is_new and (drop or drop is None)
+    if may_drop and (texts := leave_out("near totals", suspect_rows.near_totals)) and not drop:
+        rows = count(len(texts), "row")
+        raise Question(
+            f"{rows} may be a total that does not quite add up: {listed(texts)}.",
+            {
+                "leave out such totals": {"drop_near_totals": True},
+                "keep such rows as data": {"drop_near_totals": False},
+            },
+        )

@@ -17,12 +17,18 @@ from pandas.api.types import infer_dtype
 GAP_MARKS = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 # Among words these may be real answers, as "None" is for a garage. Among numbers they are gaps.
 _NO_VALUE = {mark.lower() for mark in GAP_MARKS} | {"none", "missing", "??", "-", "--", "–", "."}
+_STORED_KINDS = {  # by what pandas infers cells to be, if they need no reading
+    **dict.fromkeys(["datetime64", "datetime", "date", "period"], "date"),
+    **dict.fromkeys(["time", "timedelta", "timedelta64"], "clock"),
+    "empty": "number",
+}
 SAMPLE = 1000  # different values to judge a column by: enough, and quick
 
 _NUMBER = re.compile(
-    r"(?P<sign>[-+−(]?)(?P<before>(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)?) ?(?P<late_sign>[-+−(]?)"
-    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)"
-    r"(?P<after> ?[%$€£¥₹]| ?°[CF]?| [^\d\s()+][^\s()]{0,7}|[a-z]{2,3}(?<!st|nd|rd|th)|)\)?"
+    r"(?P<sign>[-+−(]?)(?P<before>[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|(kr|Rs)\.?|) ?"
+    r"(?P<late_sign>[-+−(]?)(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)"
+    r"(?P<after> ?[%$€£¥₹]| ?°[CF]?| (sq )?[^\d\s()+][^\s()]{0,7}"
+    r"|([a-z]{2,3}|[gkm])[23]?(?<!st|nd|rd|th)|)\)?"
 )
 _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}((,\d{2,3})*,\d{3}|(['’ ]\d{3})+))(\.\d*)?([eE][-+]?\d+)?"),
@@ -52,11 +58,11 @@ class Spelling:
     gaps: tuple[Any, ...] = ()
     shown: bool = False  # some cell showed the decimal mark or the order of day and month
 
-    def twin(self) -> "Spelling | None":
-        """The same with the other decimal mark, or with day and month exchanged."""
+    def variants(self) -> list["Spelling"]:
+        """This, and the same with the other decimal mark, or with day and month exchanged."""
         if self.kind == "number" and self.unit not in ("$", "£"):
-            return replace(self, decimal="." if self.decimal == "," else ",")
-        return replace(self, dayfirst=not self.dayfirst) if self.kind == "date" else None
+            return [self, replace(self, decimal="." if self.decimal == "," else ",")]
+        return [self, replace(self, dayfirst=not self.dayfirst)] if self.kind == "date" else [self]
 
     def read(self, cells: pd.Series) -> pd.Series:
         """The cells' values, with a gap for each one that cannot be read."""
@@ -112,53 +118,36 @@ class Spelling:
         return numbers.fillna(rest.astype(float)) if len(rest) else numbers
 
 
-def likely_spellings(cells: pd.Series) -> list[Spelling]:
-    """The spellings that read the most cells: "text" if none reads over half, two if in doubt."""
-    kind = infer_dtype(cells)
-    if kind in ("datetime64", "datetime", "date", "period"):
-        return [Spelling("date")]
-    if kind in ("time", "timedelta", "timedelta64"):
-        return [Spelling("clock")]
-    if kind == "categorical":
-        return [Spelling("text")]
-    if cells.dtype.kind in "biuf" or kind == "empty":
-        return [Spelling("number")]
-    sample = _sample(cells)
+def likely_spellings(cells: pd.Series, known: Spelling | None = None) -> list[Spelling]:
+    """The spellings that read the most cells: "text" if none reads over half, two if in doubt.
+
+    New cells are of the `known` kind, but may come from a program with other habits.
+    """
+    stored = "number" if cells.dtype.kind in "biuf" else _STORED_KINDS.get(infer_dtype(cells))
+    if stored or (cells.dtype == "category" and not known):
+        return [known or Spelling(stored or "text")]
+    different = cells.dropna().unique()
+    spread = different[:: 1 + len(different) // SAMPLE]
+    sample = pd.Series([x for x in spread if as_text(x).lower() not in _NO_VALUE], dtype=object)
+    if known:
+        return _reading_most([known], sample) or [known]
     if len(sample) and all(str(cell).lower() in ("true", "false") for cell in sample):
         return [Spelling("truth")]
     if not may_hold_values(sample):
         return [Spelling("text")]
-    kinds = Spelling("number", unit=_usual_unit(sample)), Spelling("date"), Spelling("clock")
+    kinds = [Spelling("number", unit=_usual_unit(sample)), Spelling("date"), Spelling("clock")]
     return _reading_most(kinds, sample) or [Spelling("text")]
 
 
-def spellings_like(known: Spelling, cells: pd.Series) -> list[Spelling]:
-    """New cells are of the known kind, but may come from a program with other habits."""
-    return _reading_most([known], _sample(cells)) or [known]
-
-
-def _sample(cells: pd.Series) -> pd.Series:
-    different = cells.dropna().unique()
-    spread = different[:: 1 + len(different) // SAMPLE]
-    return pd.Series([x for x in spread if as_text(x).lower() not in _NO_VALUE], dtype=object)
-
-
-def _reading_most(kinds: Iterable[Spelling], sample: pd.Series) -> list[Spelling]:
-    """Of these spellings and their twins, the one that reads most; or both, if they differ."""
-    best, most = [], len(sample) // 2
-    for spelling in kinds:
-        if most == len(sample):
-            break
-        values = spelling.read(sample)
-        if values.count() > most:
-            best, most = [spelling], values.count()
-        if twin := spelling.twin():
-            others = twin.read(sample)
-            if others.count() > most:
-                best, most = [twin], others.count()
-            elif others.count() == most and best == [spelling]:
-                best += [twin] * bool((values != others)[values.notna()].any())
-    return best
+def _reading_most(kinds: list[Spelling], sample: pd.Series) -> list[Spelling]:
+    """The variant that reads most, if that is over half; and any that reads as many differently."""
+    read = {each: each.read(sample) for kind in kinds for each in kind.variants()}
+    best = max(read, key=lambda each: read[each].count())
+    is_read = read[best].notna()
+    rivals = [each for each in best.variants() if (read[each] != read[best])[is_read].any()]
+    tied = [each for each in (best, *rivals) if read[each].count() == is_read.sum()]
+    shown = bool(rivals) or best.unit in ("$", "£")
+    return [replace(each, shown=shown) for each in tied if is_read.mean() > 0.5]
 
 
 def may_hold_values(cells: Iterable[Any]) -> bool:
@@ -198,7 +187,7 @@ def _usual_unit(sample: pd.Series) -> str:
     units = Counter(parts[1] for text in texts if (parts := split_number(text)) and parts[1])
     unit, times = units.most_common(1)[0] if units else ("", 0)
     # A single "12 approx" is a remark, where a single "$12" is money.
-    return unit if 2 * times > len(texts) or not unit.isalpha() else ""
+    return unit if 2 * times > len(texts) or not unit[:1].isalpha() else ""
 
 
 def _number(text: str, decimal: str, unit: str) -> float:

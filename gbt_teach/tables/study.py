@@ -42,11 +42,9 @@ def study(
     groups = group if isinstance(group, list) else [group]
     if target is None or not all(map(pd.api.types.is_hashable, [target, time, *groups])):
         raise TypeError("Pass the name of a column as target, group or time, such as 'price'.")
-    given = {"target": target, "group": group, "time": time, "classes": classes}
-    given["leave_out"] = _as_list(leave_out)
-    unsaid: dict[str, Any] = {"group": ..., "time": None, "classes": None, "leave_out": []}
-    given = {name: value for name, value in given.items() if value != unsaid.get(name)}
-    call = Call("study", table, given | pandas_arguments)
+    given = {"target": target, "time": time, "leave_out": _as_list(leave_out) or None}
+    given = {name: x for name, x in (given | {"classes": classes}).items() if x is not None}
+    call = Call("study", table, given).changed({"group": group}, pandas_arguments)
     try:
         return _study(call)
     except Question as question:

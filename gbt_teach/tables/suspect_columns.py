@@ -16,6 +16,7 @@ from gbt_teach.tables.spelling import SAMPLE, Spelling, likely_spellings, may_ho
 MAX_CATEGORIES = 255
 # Up to this many different values are never taken for identifiers, so hand-sized tables pass.
 FEW_VALUES = 20
+_LENIENT = ", format='mixed', errors='coerce'"
 
 
 def _advice(problem: str, *lines: str) -> str:
@@ -27,47 +28,23 @@ def drop_advice(label: Any, problem: str) -> str:
     return _advice(f"Column {label!r} {problem}. Leave it out:", f"X = X.drop(columns=[{label!r}])")
 
 
-def time_complaint(label: Any, kind: str, column: pd.Series) -> str | None:
+def time_complaint(label: Any, kind: str, arguments: str = "", note: str = "") -> str | None:
     """Object to dates, times and durations. `kind` is what pandas infers the values to be."""
-    cell = f"X[{label!r}]"
-    if kind in ("datetime64", "datetime", "date"):
-        return _date_advice(label, cell, "")
-    if kind == "period":
-        return _date_advice(label, f"{cell}.dt.to_timestamp()", "")
-    if kind == "time":
-        return _time_of_day_advice(label)
-    if kind in ("timedelta64", "timedelta"):
-        return _advice(
-            f"Column {label!r} holds durations, such as {column.dropna().head(1).tolist()}. "
-            "Turn them into seconds:",
-            f"{cell} = pd.to_timedelta({cell}).dt.total_seconds()",
-        )
-    return None
-
-
-def _date_advice(label: Any, source: str, arguments: str, note: str = "") -> str:
-    return _advice(
-        f"Column {label!r} holds dates, and a tree needs numbers.{note} Take the month or the "
-        "weekday from them, or count the days since 1970:",
-        f"X[{label!r}] = (pd.to_datetime({source}{arguments}, utc=True) "
-        "- pd.Timestamp(0, tz='UTC')).dt.days",
-    )
-
-
-def _time_of_day_advice(label: Any, dotted: bool = False) -> str:
-    source = f"X[{label!r}].astype(str)" + ".str.replace('.', ':')" * dotted
-    return _advice(
-        f"Column {label!r} holds times of day, and a tree needs numbers. Keep the hour:",
-        f"X[{label!r}] = pd.to_datetime({source}, format='mixed', errors='coerce').dt.hour",
-    )
-
-
-def _spellings(texts: Sequence[str]) -> tuple[pd.Series, list[Spelling]]:
-    cells = pd.Series([text.strip() for text in texts[:SAMPLE]], dtype=object)
-    spellings = likely_spellings(cells)
-    if len(spellings) == 2 and spellings[0].kind == "number" and "," not in "".join(cells):
-        return cells, spellings[:1]
-    return cells, spellings
+    cell, kind = f"X[{label!r}]", kind.removesuffix("64")
+    if kind in ("datetime", "date", "period"):
+        what, deed = "dates", "Take the month or the weekday, or count the days since 1970"
+        source = cell + ".dt.to_timestamp()" * (kind == "period") + arguments
+        line = f"(pd.to_datetime({source}, utc=True) - pd.Timestamp(0, tz='UTC')).dt.days"
+    elif kind == "time":
+        what, deed = "times of day", "Keep the hour"
+        line = f"pd.to_datetime({cell}.astype(str){arguments}{_LENIENT}).dt.hour"
+    elif kind == "timedelta":
+        what, deed = "durations", "Turn them into seconds"
+        line = f"pd.to_timedelta({cell}).dt.total_seconds()"
+    else:
+        return None
+    problem = f"Column {label!r} holds {what}, and a tree needs numbers.{note} {deed}:"
+    return _advice(problem, f"{cell} = {line}")
 
 
 def _to_numeric_line(cell: str, spelling: Spelling, texts: pd.Series) -> str:
@@ -82,45 +59,39 @@ def _to_numeric_line(cell: str, spelling: Spelling, texts: pd.Series) -> str:
     return f"{cell} = pd.to_numeric({source}, errors='coerce')"
 
 
-def numbers_complaint(subject: str, cell: str, texts: list[str]) -> str | None:
-    """Object to numbers that are stored as text. `cell` is the code that names the column."""
-    cells, spellings = _spellings(texts)
-    if spellings[0].kind != "number" or not texts:
-        return None
-    is_read = spellings[0].read(cells).notna()
-    problem = f"{subject} holds numbers stored as text, such as {listed(list(cells[is_read][:3]))}."
-    if strays := sorted(set(cells[~is_read])):
-        problem += f" Whatever is not a number ({listed(strays)}) will become a missing value."
-    lines = [_to_numeric_line(cell, spelling, cells[is_read]) for spelling in spellings]
-    if len(lines) == 1:
-        return _advice(f"{problem} Convert it:", *lines)
-    thousands = _advice(f"{problem} If the comma separates thousands, convert it with:", lines[0])
-    return _advice(f"{thousands}\nIf it is a decimal comma:", lines[1])
-
-
-def _spelling_complaint(label: Any, texts: list[str]) -> str | None:
-    spelling, *others = _spellings(texts)[1]
-    if spelling.kind == "date":
+def spelling_complaint(texts: list[str], label: Any = None, variable: str = "") -> str | None:
+    """Object to numbers, dates or times in text, in X's column `label` or in a `variable`."""
+    cells = pd.Series([text.strip() for text in texts[:SAMPLE]], dtype=object)
+    spelling, *others = likely_spellings(cells)
+    if spelling.kind == "date" and not variable:
         note = f" If the day comes first in {texts[0]!r}, write dayfirst=True below."
-        arguments = ", format='mixed', errors='coerce'"
-        arguments += f", dayfirst={spelling.dayfirst}" * bool(spelling.dayfirst or others)
-        return _date_advice(label, f"X[{label!r}]", arguments, note if others else "")
-    if spelling.kind == "clock":
-        return _time_of_day_advice(label, dotted=":" not in "".join(texts))
-    return numbers_complaint(f"Column {label!r}", f"X[{label!r}]", texts)
+        order = f", dayfirst={spelling.dayfirst}" * bool(spelling.dayfirst or others)
+        return time_complaint(label, "date", _LENIENT + order, note if others else "")
+    if spelling.kind == "clock" and not variable:
+        return time_complaint(label, "time", ".str.replace('.', ':')" * (":" not in texts[0]))
+    if spelling.kind != "number" or not texts:
+        return None
+    subject, cell = variable or f"Column {label!r}", variable or f"X[{label!r}]"
+    numbers = cells[spelling.read(cells).notna()]
+    problem = f"{subject} holds numbers stored as text, such as {listed(list(numbers[:3]))}."
+    if strays := sorted(set(cells) - set(numbers)):
+        problem += f" Whatever is not a number ({listed(strays)}) will become a missing value."
+    first, *second = (_to_numeric_line(cell, each, numbers) for each in (spelling, *others))
+    if not (second and "," in "".join(cells)):
+        return _advice(f"{problem} Convert it:", first)
+    thousands = _advice(f"{problem} If the comma separates thousands, convert it with:", first)
+    return _advice(f"{thousands}\nIf it is a decimal comma:", *second)
 
 
 def text_complaint(label: Any, values: Sequence[Any], n_filled: int) -> str | None:
     """Object to text that is not categories. `values` are the different ones in `n_filled` rows."""
     texts = [str(value).strip() for value in values[:SAMPLE]]
-    complaint = _spelling_complaint(label, texts) if may_hold_values(texts) else None
+    complaint = spelling_complaint(texts, label) if may_hold_values(texts) else None
     if complaint is None and len(values) > max(FEW_VALUES, n_filled / 2):
-        is_prose = sum(text.count(" ") for text in texts) > 3 * len(texts)
         complaint = drop_advice(
             label,
-            f"looks like {'free text' if is_prose else 'an identifier'}: it has {len(values):,} "
-            f"different values in {n_filled:,} rows ({listed(texts[:3])}), so a tree could only "
-            "memorise it",
+            f"looks like an identifier or free text: it has {len(values):,} different values in "
+            f"{n_filled:,} rows ({listed(texts[:3])}), so a tree could only memorise it",
         )
     if complaint is None or len(values) > MAX_CATEGORIES:
         return complaint
