@@ -247,8 +247,8 @@ def best_question(column: pd.Series, g: Array, h: Array, reg_lambda: float) -> d
         gains[:-1] = np.maximum(gains[:-1], scan_bins(np.roll(G, 1), np.roll(H, 1) + ends)[1:])
     cut = first_best(gains)
     threshold = (values[cut] + values[cut + 1]) / 2
-    if known.all():  # there is nothing to learn from, so future gaps follow the heavier side
-        gaps_left = H[: cut + 1].sum() > H[cut + 1 :].sum()
+    if known.all():  # future gaps take the heavier side; in a tie, higher numbers or lower G / H
+        gaps_left = H[: cut + 1].sum() / H.sum() > 0.5 + (-1e-12 if order else 1e-12)
     elif np.isnan(threshold):  # the last cut parts the gaps from all the values
         threshold, gaps_left = np.inf, False
     else:  # the two rows that stand for λ join at the lowest value and at the highest
