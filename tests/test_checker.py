@@ -117,12 +117,9 @@ def test_a_function_from_another_notebook_can_be_borrowed_as_advised():
 
 def test_a_mistake_is_named_however_it_is_written():
     source = """
-def best_split(x, residuals):
-    scores = {}
-    values = sorted(set(x))
-    for low, high in reversed(list(zip(values, values[1:]))):
-        scores[(low + high) / 2] = (residuals[x <= low].var() + residuals[x > low].var()) / 2
-    return min(scores, key=scores.get)
+def split_error(x, residuals, threshold):
+    sides = pd.Series(residuals).groupby(x > threshold)
+    return sides.var(ddof=0).mean()
 """
     assert "Weight each by its share" in check(cell(source)).message
 

@@ -5,7 +5,7 @@ import inspect
 import pytest
 from cells import cell
 
-from gbt_teach.exercises import check, edits
+from gbt_teach.exercises import check, mending
 from gbt_teach.exercises.catalogue import find
 from gbt_teach.exercises.inspection import outside_names
 
@@ -13,7 +13,7 @@ from gbt_teach.exercises.inspection import outside_names
 @pytest.fixture
 def unhurried(monkeypatch):
     """What a search can find must not depend on the machine's speed."""
-    monkeypatch.setattr(edits, "SECONDS_FOR_A_SEARCH", 60)
+    monkeypatch.setattr(mending, "SECONDS_FOR_A_SEARCH", 60)
 
 
 def slipped(name, right, wrong):
@@ -36,11 +36,9 @@ def slipped(name, right, wrong):
         ("rounds_to_keep", "return best", "return best + 1", "too high by 1"),
         ("error_by_round", "return errors", "return errors[1:]", "without its first entry"),
         ("scan_bins", "np.cumsum(G)[:-1], np.cumsum(H)[:-1]", "G.cumsum(), H.cumsum()", "too many"),
-        ("take_step", "prediction + ", "", "short of the right answer by exactly `prediction`"),
         # What it makes of its arguments.
-        ("best_split", "values = np.unique(x)", "x = np.sort(x); values = np.unique(x)", "sorted"),
-        ("newton_leaf", "h.sum()", "len(h)", "would be right if `h` were all 1s"),
-        ("take_step", "learning_rate * leaf", "0.1 * leaf", "Changing `learning_rate` makes no"),
+        ("take_step", "prediction + ", "", "never uses `prediction`"),
+        ("take_step", "learning_rate * leaf", "0.1 * leaf", "never uses `learning_rate`"),
         ("draw_rows", "rng.permutation", "np.random.permutation", "never draws from `rng`"),
         ("k_folds", "rng.perm", "np.random.default_rng(1).perm", "never draws from `rng`"),
         ("measure_gradient", "rise / (2 * nudge)", "loss.gradient(y, score)", "calls `loss.grad"),
@@ -49,12 +47,21 @@ def slipped(name, right, wrong):
         ("grow_tree", "min(options)", "max(options)", "at the root. That should be `column"),
         ("grow_tree", "depth - 1", "depth", "at the node that holds row numbers [0, 1]"),
         ("grow_tree", "float(threshold)", "threshold - 0.5", "not halfway"),
-        ("grow_newton_tree", "best_gain < gamma", "False", "would be right if `gamma` were 0"),
+        ("grow_newton_tree", "best_gain < gamma", "False", "goes wrong at the root"),
         ("grow_newton_tree", ">= min_child", "> min_child", "and a gain of"),
-        ("fit_booster", "learning_rate * ", "", "round 2. That should be `[-5, 5]`, and yours is"),
+        ("fit_booster", "learning_rate * ", "", "goes wrong at round 2. That should be `["),
         ("fit_booster", "range(n_trees)", "range(1, n_trees)", "should end with round 2"),
         ("fit_xgboost", "p - y", "y - p", "yours is the right answer with its sign flipped"),
         ("Cautious", "(score - y)", "(score - y) * 2", "at the gradient"),
+        # Where its numbers part from the worked solution's.
+        ("reweight", "weight[wrong].sum()", "wrong.mean()", "There, `wrong.mean()` gives `0."),
+        ("absolute_leaf", "(y - score)", "(y) - np.median(score)", "solution `y - score` gives"),
+        ("order_categories", "h[labels == name].sum()", "h.sum()", "right ones at line 3"),
+        ("out_of_range", "axis=0", "", "solution `X_train.min(axis=0)` gives `[1, 10]`"),
+        ("credit_in_order", "credit[column]", "credit[turn]", "where you put them"),
+        ("fold_scores", "X[train], y[train]", "X, y", "calls `fit` with `X` = `[[1], [2], [3]"),
+        ("best_split", "values = np.unique(x)", "x = np.sort(x); values = np.unique(x)", "`x` ="),
+        ("grow_rising_tree", "low, left_high)", "low, high)", "with `high` = `inf`, where the"),
         # The judges of answers that are drawn at random.
         ("draw_rows", "rng.permutation(n_rows)", "rng.choice(n_rows, n_rows)", "drawn twice"),
         ("draw_rows", "int(share * n_rows)", "3", "the wrong size"),
@@ -70,7 +77,7 @@ def slipped(name, right, wrong):
     ],
 )
 def test_the_cause_is_named(name, right, wrong, cause, monkeypatch):
-    monkeypatch.setattr(edits, "SECONDS_FOR_A_SEARCH", 0)
+    monkeypatch.setattr(mending, "SECONDS_FOR_A_SEARCH", 0)
     result = check(slipped(name, right, wrong))
     assert result.status == "failed"
     assert cause in result.message
@@ -80,14 +87,20 @@ def test_the_cause_is_named(name, right, wrong, cause, monkeypatch):
     ("name", "right", "wrong", "cause"),
     [
         ("two_class_round", "p = sigmoid(score)", "p = score", "in place of `score`"),
-        ("predict_booster", "    return", "        return", "`return prediction` indented less"),
+        (
+            "predict_booster",
+            "    return",
+            "        return",
+            "`return prediction` put just after `for tree",
+        ),
         ("predict_tree", "<=", "<", "passes with `row[node['column']] <="),
         ("out_of_range", ".any(axis=1)", ".any()", "any(axis=1)` in place of"),
         ("fold_scores", "train, held in", "held, train in", "with `(train, held)` in place of"),
-        ("many_class_round", "= score.shape[1]", "= len(score)", "fault lies in `len(score)`"),
-        ("grow_newton_tree", "best_gain < gamma", "gain < gamma", "`best_gain` in place of `gain`"),
+        ("many_class_round", "= score.shape[1]", "= len(score)", "`score.shape[1]` in place of"),
+        ("grow_newton_tree", "best_gain < gamma", "gain < gamma", "`best_gain < gamma` in place"),
         ("grow_tree", "threshold is not None", "column and threshold is not None", "passes with"),
-        ("reweight", "grown / grown.sum()", "grown", "A guess: the right code would give just"),
+        ("out_of_range", "axis=0", "", "passes with two changes"),
+        ("rounds_to_keep", "    best = number", "    pass", "`best = number` added at the end"),
     ],
 )
 def test_the_edit_is_found(name, right, wrong, cause, unhurried):
@@ -119,4 +132,31 @@ def predict_tree(tree, X):
         values.append(node)
     return np.array(values)
 """
-    assert "Changing `X` makes no difference" in check(cell(source)).message
+    assert "lack a step" in check(cell(source)).message
+
+
+def test_another_route_to_the_same_numbers_is_not_blamed():
+    source = """
+def reweight(weight, wrong):
+    right_mass = sum(w for w, is_wrong in zip(weight, wrong) if not is_wrong)
+    odds = 1 / (1 / right_mass - 1)
+    grown = weight + wrong * weight * (odds - 1)
+    return np.tanh(grown) / np.linalg.norm(grown)
+"""
+    assert "seem to part from the right ones at line 6" in check(cell(source)).message
+
+
+def test_a_recursion_that_calls_the_function_it_was_copied_from_is_told_so(monkeypatch):
+    monkeypatch.setattr(mending, "SECONDS_FOR_A_SEARCH", 0)
+    right = "no = grow_rising_tree(X[~left], g[~left], h[~left], *rules, right_low, high)"
+    wrong = "no = grow_newton_tree(X[~left], g[~left], h[~left], *rules[:-1])"
+    function = slipped("grow_rising_tree", right, wrong)
+    function.__globals__["grow_newton_tree"] = find("grow_newton_tree").solution
+    assert "calls `grow_newton_tree`, where the worked solution calls" in check(function).message
+
+
+def test_a_booster_with_no_trees_predicts_its_start():
+    loop = "for tree in trees:"
+    assert check(slipped("predict_booster", "np.full(len(X), start)", "start")).passed
+    result = check(slipped("predict_booster", loop, "for tree in [trees[0], *trees[1:]]:"))
+    assert dict(result.evidence)["trees"] == "[]"

@@ -68,6 +68,16 @@ def test_progress_says_what_passes_why_not_and_what_is_next_and_changes_nothing(
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
 
 
+def test_progress_goes_on_from_the_lesson_saved_last_and_names_what_is_open_before_it(capsys):
+    save("01_by_hand.ipynb", "def starting_guess(y):\n    return y.mean()")
+    save("11_second_order.ipynb", LEAF)
+    os.utime("01_by_hand.ipynb", (1, 1))
+    report = run("progress", capsys)
+    assert "Next: newton_gain" in report and "beginning with mean_miss, in 00_" in report
+    os.utime("11_second_order.ipynb", (0, 0))
+    assert "Next: residuals, in 01_" in run("progress", capsys)
+
+
 def test_a_folder_with_no_notebook_is_refused(capsys):
     with pytest.raises(SystemExit, match="no notebooks in"):
         run("export", capsys)

@@ -94,7 +94,7 @@ def test_new_gaps_and_new_categories_go_where_the_engine_sends_them(gaps):
 @pytest.mark.parametrize("y", [[1.0, 2, 8, 9], [9.0, 8, 2, 1]])
 def test_a_new_gap_follows_the_engine_when_the_sides_weigh_the_same(column, y):
     X = pd.DataFrame({"x": column})
-    assert_equal_on(X.mask(X == column[0]), *both(X, y, "squared_error", n_estimators=1))
+    assert_equal_on(X.mask(column[0] == X), *both(X, y, "squared_error", n_estimators=1))
 
 
 def test_a_column_of_many_labels_must_beat_luck():

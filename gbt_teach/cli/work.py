@@ -33,10 +33,15 @@ def show_progress(folder: Path) -> None:
 
     left = [each for each, answer in answers if not answer.result.passed]
     print(f"\n{len(answers) - len(left)} of {len(answers)} exercises pass, as last saved.")
-    if left:  # A route may skip lessons, so go on from the furthest that was begun.
-        begun = [each.lesson for each, answer in answers if answer.result.status != "not attempted"]
-        upcoming = next((each for each in left if each.lesson >= max(begun, default="")), left[0])
-        print(f"Next: {upcoming.name}, in {course.original(upcoming.lesson).name}")
+    # A route may skip lessons, or look ahead, so go on from the one that was worked on last.
+    begun = {a.notebook: each.lesson for each, a in answers if a.result.status != "not attempted"}
+    latest = next((begun[name] for name in library.notebooks if name in begun), "")
+    ahead = [each for each in left if each.lesson >= latest] or left
+    if ahead:
+        print(f"Next: {ahead[0].name}, in {course.original(ahead[0].lesson).name}")
+    if n_behind := len(left) - len(ahead):
+        first = f"{left[0].name}, in {course.original(left[0].lesson).name}"
+        print(f"Still open in earlier lessons: {n_behind}, beginning with {first}")
 
 
 def export_booster(folder: Path, path: Path) -> None:

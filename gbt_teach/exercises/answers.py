@@ -26,6 +26,15 @@ def plain(value: Any) -> Any:
     return value
 
 
+def numbers_in(value: Any) -> tuple[float, ...]:
+    """The numbers in a plain value, rounded, since two routes give different last digits."""
+    if isinstance(value, list | dict):
+        items = [*value, *value.values()] if isinstance(value, dict) else value
+        return tuple(number for item in items for number in numbers_in(item))
+    is_number = isinstance(value, int | float) and value == value
+    return (float(f"{round(value, 9):.7g}"),) if is_number else ()
+
+
 def settled(answer: Any) -> Any:
     """The answer, with a generator run to its end."""
     return list(islice(answer, LONGEST_ITERATOR)) if isinstance(answer, Iterator) else answer
@@ -74,10 +83,6 @@ def first_part(actual: Any, expected: Any, tolerance: float) -> Any:
     return next((name for name in names if not same(actual[name], expected[name], tolerance)), None)
 
 
-def part_of(answer: Any, part: Any) -> Any:
-    return answer if part is None else answer[part]
-
-
 def difference(actual: Any, expected: Any, tolerance: float) -> str | None:
     """Where an answer first parts from the right one, in words, or None if it never does."""
     if same(actual, expected, tolerance):
@@ -94,6 +99,8 @@ def difference(actual: Any, expected: Any, tolerance: float) -> str | None:
         return "It gives NaN. Look for 0 / 0, the mean of no rows, or the log of a negative number."
     if "None" in show(actual) and "None" not in show(expected):
         return "It holds None. Some way through a function, perhaps a helper, has no `return`."
+    if "{" in show(actual) and "{" not in show(expected):
+        return "It holds a dict where a number should be. If that is a question, go on to a leaf."
     if "'" in show(actual) and "'" not in show(expected):
         return "The answer should be numbers, not text."
     return DIFFERS

@@ -101,7 +101,7 @@ def guarded(seconds: float | None = None) -> Iterator[io.StringIO]:
         builtins.input = real_input
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     arguments: Arguments
     expected: Any

@@ -71,6 +71,10 @@ class Exercise:
     def is_random(self) -> bool:
         return any(isinstance(each, np.random.Generator) for each in self.cases[0][0])
 
+    @property
+    def is_recursive(self) -> bool:
+        return inspect.isfunction(self.solution) and self.name in self.solution.__code__.co_names
+
     @cached_property
     def cases(self) -> list[tuple[Arguments, Any]]:
         """Arguments with their right answer: the example, then seeded inputs, small to large."""

@@ -1,5 +1,6 @@
 """Mark a learner's function and, when it is wrong, work out why."""
 
+import contextlib
 import inspect
 from numbers import Number
 from typing import Any
@@ -10,13 +11,21 @@ import pandas as pd
 from gbt_teach.exercises.answers import DIFFERS, Parts, same, show
 from gbt_teach.exercises.attempts import Attempt, Stopped, attempt, unusable
 from gbt_teach.exercises.catalogue import Exercise, Function, before, find
-from gbt_teach.exercises.diagnoses import ignored, relation
 from gbt_teach.exercises.display import Result
-from gbt_teach.exercises.edits import imitate, mend
-from gbt_teach.exercises.inspection import failing_line, functions_in, is_stub, outside_names
+from gbt_teach.exercises.inspection import (
+    failing_line,
+    functions_in,
+    is_stub,
+    outside_names,
+    unused_parameters,
+)
+from gbt_teach.exercises.mending import mend
+from gbt_teach.exercises.parting import parting
+from gbt_teach.exercises.relations import relation
+from gbt_teach.exercises.rewriting import Code
 
-# Short of all, because two versions of one mistake may treat a tie or an edge case differently.
-SHARE_THAT_NAMES_A_MISTAKE = 0.8
+Explained = tuple[list[str], Attempt]  # paragraphs, and the input that they speak of
+
 _EDITED = (
     "It changes its argument `{}`, which the caller still needs. Build a new array, or work on a "
     "`.copy()`: `+=`, `.sort()` and `a[i] = ...` all edit in place."
@@ -64,15 +73,11 @@ def mark(exercise: Exercise, function: Function, explain: bool = True) -> Result
     if advice := _earlier_exercise_advice(exercise, function):
         return Result("failed", (headline, advice))
 
-    failure = next(each for each in attempts if each.wrong)
-    if known := _known_mistake(exercise, attempts):
-        causes, failure = [known[0]], known[1]
-    else:
-        causes = _causes(exercise, function, attempts, failure)
+    causes, failure = _known_mistake(exercise, attempts) or _causes(exercise, function, attempts)
     if failure is attempts[0]:
         lead_in = "On the lesson's example:"
     elif attempts[0].wrong:
-        lead_in = "The smallest input that shows it:"
+        lead_in = "A small input that shows it:"
     else:
         lead_in = "It works on the lesson's example, but not on this input:"
     return Result("failed", (headline, *causes, lead_in), _evidence(exercise, function, failure))
@@ -99,10 +104,6 @@ def _signature_advice(exercise: Exercise, function: Function) -> str:
     return ""
 
 
-def _borrowing(exercise: Exercise) -> str:
-    return f"`from {exercise.solution.__module__} import {exercise.name}`"
-
-
 def _earlier_exercise_advice(exercise: Exercise, function: Function) -> str:
     used = outside_names(function)
     for earlier in before(exercise):
@@ -110,60 +111,50 @@ def _earlier_exercise_advice(exercise: Exercise, function: Function) -> str:
         if callable(theirs) and theirs is not earlier.solution and not mark(earlier, theirs, False):
             return (
                 f"It relies on your `{earlier.name}`, which does not pass its own check yet. "
-                f"Finish that first, or borrow ours: {_borrowing(earlier)}"
+                "Finish that first, or borrow ours: "
+                f"`from {earlier.solution.__module__} import {earlier.name}`"
             )
     return ""
 
 
-def _known_mistake(exercise: Exercise, attempts: list[Attempt]) -> tuple[str, Attempt] | None:
-    """The wrong version whose wrong answers are most like these, and the first that they share."""
-    best, best_share = None, SHARE_THAT_NAMES_A_MISTAKE
+def _known_mistake(exercise: Exercise, attempts: list[Attempt]) -> Explained | None:
+    """The listed wrong version that gives just the same answers, wherever both give one."""
     for message, mistake in exercise.mistakes.items():
-        shared, either_wrong = [], 0
-        for theirs in attempts:
-            known = attempt(exercise, mistake, theirs.arguments, theirs.expected)
-            if theirs.error is not None and known.error is not None:
-                continue  # two crashes say nothing about the cause
-            either_wrong += theirs.wrong or known.wrong
-            both_wrong = theirs.complaint and known.complaint
-            if both_wrong and _same_answer(exercise, theirs, known):
-                shared.append(theirs)
-            elif either_wrong - len(shared) > (1 - best_share) * len(attempts):
-                shared = []  # too unlike to catch up, so spare the learner the wait
-                break
-        if shared and len(shared) / either_wrong > best_share:
-            best, best_share = (message, shared[0]), len(shared) / either_wrong
-    return best
+        pairs = [(a, attempt(exercise, mistake, a.arguments, a.expected)) for a in attempts]
+        wrong = [
+            (a, b) for a, b in pairs if (a.complaint or b.complaint) and not (a.error or b.error)
+        ]
+        with contextlib.suppress(RecursionError):  # a tree that contains itself
+            if wrong and all(same(a.answer, b.answer, exercise.tolerance) for a, b in wrong):
+                return [message], wrong[0][0]
+    return None
 
 
-def _same_answer(exercise: Exercise, theirs: Attempt, known: Attempt) -> bool:
-    try:
-        return same(theirs.answer, known.answer, exercise.tolerance)
-    except RecursionError:  # a tree that contains itself
-        return False
-
-
-def _causes(
-    exercise: Exercise, function: Function, attempts: list[Attempt], failure: Attempt
-) -> list[str]:
-    """What is seen, then what can be proved about it, and a guess only if nothing can."""
-    symptom = _symptom(exercise, function, failure)
+def _causes(exercise: Exercise, function: Function, attempts: list[Attempt]) -> Explained:
+    """What is seen, then what can be proved about it, and guesses only if no edit passes."""
+    failure = next(each for each in attempts if each.wrong)
     if isinstance(failure.error, Stopped):
-        return [symptom]
+        return [str(failure.error)], failure
     causes = _likely_causes(exercise, function, failure)
-    related = None if causes or exercise.is_random else relation(exercise, attempts)
-    unused = None if exercise.is_random else ignored(exercise, function, attempts)
-    if len(attempts) < len(exercise.cases):  # an edit must suit the inputs that were skipped too
-        attempts = attempts + [Attempt(*case) for case in exercise.cases[len(attempts) :]]
-    edit = mend(exercise, function, attempts)
-    guess = None if causes or related or edit else imitate(exercise, attempts)
-    causes += filter(None, (unused, related, edit, guess))
-    return causes if causes and symptom == DIFFERS else [symptom, *causes]
+    related = None if causes else relation(exercise, attempts)
+    # There may be no source to read, or code that cannot be rewritten. The verdict stands anyway.
+    with contextlib.suppress(Exception):
+        code = Code(function, trusted={each.name for each in before(exercise)})
+        untried = [Attempt(*case) for case in exercise.cases[len(attempts) :]]
+        is_traceable = not (causes or failure.error or exercise.is_random)
+        words, passes = mend(exercise, code, attempts + untried)
+        causes += [words] if words else []
+        if is_traceable and not passes and (parted := parting(exercise, code, attempts)):
+            causes, failure = [parted.words, *causes], parted.case
+    if related:
+        causes.insert(0, related)
+    if unused := unused_parameters(function):
+        causes.append(f"It never uses {' or '.join(f'`{name}`' for name in unused)}.")
+    symptom = _symptom(exercise, function, failure)
+    return causes if causes and symptom == DIFFERS else [symptom, *causes], failure
 
 
 def _symptom(exercise: Exercise, function: Function, failure: Attempt) -> str:
-    if isinstance(failure.error, Stopped):
-        return str(failure.error)
     if isinstance(failure.error, RecursionError):
         return (
             "It calls itself without end. A recursive function needs a case in which it returns "

@@ -28,6 +28,19 @@ def is_stub(function: FunctionType) -> bool:
     )
 
 
+def unused_parameters(work: Function) -> list[str]:
+    """The parameters that the function never mentions, leaving out any that have a default."""
+    if not inspect.isfunction(work):
+        return []
+    code = work.__code__
+    mentioned = {*code.co_cellvars}
+    for step in dis.get_instructions(code):
+        if "LOAD_FAST" in step.opname:  # from Python 3.13, one instruction can hold two names
+            mentioned |= {step.argval} if isinstance(step.argval, str) else {*step.argval}
+    needed = code.co_varnames[: code.co_argcount - len(work.__defaults__ or ())]
+    return [name for name in needed if name not in mentioned]
+
+
 def outside_names(work: Function) -> dict[str, Any]:
     """What the code takes from its notebook, directly or through the learner's own helpers."""
     found: dict[str, Any] = {}

@@ -13,9 +13,6 @@ _NO_REPEATS = (
     "No row is ever drawn twice, so this only shuffles the table and every tree would be the "
     "same. Put each row back before the next draw."
 )
-_WRONG_SIZE = "A bootstrap sample is as long as the table: make `n_rows` draws."
-_OUT_OF_RANGE = "Row numbers are whole numbers from 0 to `n_rows - 1`."
-_NEVER_THE_LAST = "The last row is never drawn. `rng.integers(n)` already stops at `n - 1`."
 
 
 def _samples(draw: Callable, n_rows: int, rng: np.random.Generator) -> list[Any]:
@@ -25,14 +22,14 @@ def _samples(draw: Callable, n_rows: int, rng: np.random.Generator) -> list[Any]
 
 def _judge_samples(samples: list[Any], n_rows: int, rng: np.random.Generator) -> str | None:
     if any(len(sample) != n_rows for sample in samples):
-        return _WRONG_SIZE
+        return "A bootstrap sample is as long as the table: make `n_rows` draws."
     drawn = np.array([np.asarray(sample) for sample in samples])
     if drawn.dtype.kind not in "iu" or drawn.min() < 0 or drawn.max() >= n_rows:
-        return _OUT_OF_RANGE
+        return "Row numbers are whole numbers from 0 to `n_rows - 1`."
     if all(len(set(sample)) == n_rows for sample in drawn):
         return _NO_REPEATS
     if drawn.max() < n_rows - 1:
-        return _NEVER_THE_LAST
+        return "The last row is never drawn. `rng.integers(n)` already stops at `n - 1`."
     return None if len(np.unique(drawn)) == n_rows else "Some row is never drawn."
 
 
@@ -81,10 +78,6 @@ def _table_and_samples(rng: np.random.Generator, n: int) -> Arguments:
         Every tree is fitted to `y` itself and is a whole answer, so the trees are averaged. None
         needs to know about another, which is why they can all be grown at the same time.
     """,
-    mistakes={
-        "You added the trees up, as boosting does. Each of these predicts `y` itself, so take "
-        "their mean.": lambda X, y, rows, new: len(rows) * bagged_prediction(X, y, rows, new),
-    },
 )
 def bagged_prediction(X: np.ndarray, y: np.ndarray, samples: list, X_new: np.ndarray) -> np.ndarray:
     """Fit a full tree to each sample, and return their mean prediction for `X_new`."""
@@ -103,11 +96,6 @@ def _weights_and_errors(rng: np.random.Generator, n: int) -> Arguments:
     return weight / weight.sum(), wrong
 
 
-def _grown_by(factor: Callable, error: float, weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:
-    grown = np.where(wrong, weight * factor((1 - error) / error), weight)
-    return grown / grown.sum()
-
-
 @exercise(
     example=lambda: (np.full(4, 0.25), np.arange(4) == 0),
     inputs=_weights_and_errors,
@@ -121,14 +109,6 @@ def _grown_by(factor: Callable, error: float, weight: np.ndarray, wrong: np.ndar
         After rescaling, each side has exactly half. On these weights the last tree is no better
         than a coin, so the next one has to find something new.
     """,
-    mistakes={
-        "The error counts rows, as if all weighed the same. Add up the weights of the wrong "
-        "rows.": lambda w, wrong: _grown_by(float, wrong.mean(), w, wrong),
-        "You multiplied by the say, which is the log of the odds. Multiply by the odds "
-        "themselves, `(1 - error) / error`.": (
-            lambda w, wrong: _grown_by(np.log, w @ wrong, w, wrong)
-        ),
-    },
 )
 def reweight(weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:
     """Return AdaBoost's next weights, which add up to 1."""
