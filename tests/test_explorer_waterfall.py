@@ -23,7 +23,7 @@ def test_the_bars_add_up_at_every_tree_count(n_trees):
         if trees:
             newest = next(bar for bar in steps if bar.name == f"tree {trees}")
             assert newest.step == pytest.approx(scores[trees] - scores[trees - 1])
-        plot = explorer.picture.panels[1]
+        plot = explorer.picture.panels[0]
         assert len(bars) <= plot.y_limits[0] + 0.5
         assert_allclose(points(plot, Dots, style.PREDICTION)[0], [scores[0], total.score])
 

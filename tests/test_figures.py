@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from gbt_teach import viz
 from gbt_teach.viz.drawing import style
-from gbt_teach.viz.drawing.canvas import Area, Dots, Lines
+from gbt_teach.viz.drawing.canvas import Dots, Lines
 
 WORDS = {"title": "A finding", "x_label": "across", "y_label": "up"}
 
@@ -45,8 +45,14 @@ def test_points_sort_their_curves_and_band():
     x = np.array([2.0, 0.0, 1.0])
     plot = axes(viz.points(x, -x, curves={"fit": 2 * x}, band=(x - 1, x + 1), **WORDS))
     assert_allclose(points(plot, Dots, style.TRUTH), [x, -x], atol=1e-9)
-    assert_allclose(points(plot, Lines, style.PREDICTION)[1], [0, 2, 4], atol=1e-9)
-    assert_allclose(points(plot, Area, style.PREDICTION)[1], [-1, 0, 1, 3, 2, 1], atol=1e-9)
+    band, curve = [-1, 0, 1, 3, 2, 1], [0, 2, 4]
+    assert_allclose(points(plot, Lines, style.PREDICTION)[1], band + curve, atol=1e-9)
+
+
+def test_a_band_is_filled_in_the_png():
+    picture = viz.points([0, 1], [0, 1], band=([0, 0], [1, 1]), **WORDS)
+    red, _, blue = picture.image().getpixel((300, 150))
+    assert blue > red + 20
 
 
 def test_errors_follow_their_names():

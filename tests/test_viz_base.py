@@ -92,6 +92,13 @@ def test_a_plot_places_data_and_skips_what_is_missing():
     assert Plot(400, 200, "", x=(1, 100), y=(0, 1), log_x=True).across(10) == plot.across(5)
 
 
+def test_names_on_an_axis_run_from_the_top_and_are_thinned_to_fit():
+    names = [f"name {place}" for place in range(40)]
+    plot = Plot(400, 200, "", x=(0, 10), y=names)
+    assert plot.down(0) < plot.down(39)
+    assert [text for text in texts(Picture([plot])) if text in names] == names[::4]
+
+
 def test_the_png_has_a_mark_where_the_svg_has_it_and_is_cut_at_the_axes():
     plot = Plot(400, 200, "", x=(0, 10), y=(0, 10))
     plot.dots([2, 5], [7, 11], style.RESIDUAL, radius=6)

@@ -81,6 +81,8 @@ def test_the_waterfalls_sum_holds_and_its_rules_are_whole():
         picture = explorer.set(row=row, trees=trees).picture
         assert check_with_a_pencil(re.search("give (.*);", picture.title)[1])
         assert "…" not in picture.html()
+        *terms, total = (t for t in texts(picture) if re.fullmatch(r"(.|. )?[\d,]+\.\d\d+", t))
+        assert check_with_a_pencil(f"{''.join(terms)} {total}") or total.startswith("≈")
 
 
 @pytest.mark.parametrize(
@@ -91,6 +93,7 @@ def test_the_waterfalls_sum_holds_and_its_rules_are_whole():
         lambda: viz.waterfall(*datasets.load_penguins()),
         lambda: viz.loss(losses=["squared_error", "absolute_error", "huber", "quantile"]),
         lambda: viz.boundary(compare=True),
+        lambda: viz.split(*datasets.load_bikeshare(), column="mnth"),
     ],
 )
 def test_no_answer_is_cut_off(make):

@@ -16,20 +16,22 @@ from matplotlib.artist import Artist
 from matplotlib.collections import LineCollection
 from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
-from matplotlib.patches import FancyBboxPatch, Polygon
+from matplotlib.patches import FancyBboxPatch
 from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
 from numpy.typing import ArrayLike
 
 from gbt_teach.viz.drawing import style
 
 Align = Literal["left", "center", "right"]
-Line = Literal["solid", "dashed", "block"]  # a block has square, crisp ends: a bar or a cell
+# A block has square, crisp ends: a bar or a cell. A filled line of no width is an area.
+Line = Literal["solid", "dashed", "block", "filled"]
 
 SVG_ANCHOR = {"left": "start", "center": "middle", "right": "end"}
 SVG_LINE = {
     "solid": "",
     "dashed": ' stroke-dasharray="5 4" stroke-linecap="butt"',
     "block": ' shape-rendering="crispEdges" stroke-linecap="butt"',
+    "filled": ' fill="{colour}" fill-opacity="{opacity:.2g}"',
 }
 BASELINE = 0.35  # how far a baseline lies below the middle of its text, in font sizes
 FARTHEST = 1e6  # pixels; a mark that is farther off is brought in to here
@@ -78,7 +80,8 @@ class Lines:
 
     def svg(self) -> str:
         stroke = _stroke(self.colour, self.width, self.opacity)
-        return f'<path d="{self._outline()}" {stroke}{SVG_LINE[self.kind]}/>'
+        kind = SVG_LINE[self.kind].format(colour=_css(self.colour), opacity=self.opacity)
+        return f'<path d="{self._outline()}" {stroke}{kind}/>'
 
     def _outline(self) -> str:
         points, heights = self.points, self.points[..., 1]
@@ -95,6 +98,7 @@ class Lines:
         return LineCollection(
             list(self.points),
             colors=self.colour,
+            facecolors=self.colour if self.kind == "filled" else "none",
             linewidths=self.width,
             alpha=self.opacity,
             linestyles=[(0, (5 / self.width, 4 / self.width))] if self.kind == "dashed" else "-",
@@ -121,22 +125,6 @@ class Dots:
         dots = Line2D(x, y, linestyle="", marker="o", alpha=self.opacity, snap=False)
         dots.set(markersize=2 * self.radius, markerfacecolor=self.colour, markeredgewidth=0)
         return dots
-
-
-@dataclass
-class Area:
-    points: np.ndarray
-    colour: str
-    opacity: float
-
-    def svg(self) -> str:
-        return (
-            f'<polygon points="{_path("%.1f %.1f ", self.points)}"'
-            f' style="fill:{_css(self.colour)}" fill-opacity="{self.opacity:.2g}"/>'
-        )
-
-    def artist(self) -> Artist:
-        return Polygon(self.points, facecolor=self.colour, alpha=self.opacity, linewidth=0)
 
 
 @dataclass
@@ -217,7 +205,7 @@ class Canvas:
 
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
-        self.marks: list[Lines | Dots | Area | Box | Text] = []
+        self.marks: list[Lines | Dots | Box | Text] = []
         self.insets: list[tuple[float, float, Canvas]] = []
         self.alt = ""
 
@@ -227,7 +215,7 @@ class Canvas:
 
     @property
     def _layer(self) -> "Canvas":
-        """The canvas that takes the lines, dots and areas."""
+        """The canvas that takes the lines and dots."""
         return self
 
     def _pixels(self, x: ArrayLike, y: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
@@ -266,11 +254,6 @@ class Canvas:
         dots = _points(*self._pixels(x, y), np.rint(np.multiply(radius, 4)) / 4)
         for size in sorted(set(dots[:, 2].tolist())):
             self._layer.marks.append(Dots(dots[dots[:, 2] == size, :2], colour, size, opacity))
-
-    def area(self, x: ArrayLike, y: ArrayLike, colour: str, opacity: float = 0.2) -> None:
-        """Fill the polygon with these corners."""
-        if len(points := _points(*self._pixels(x, y))):
-            self._layer.marks.append(Area(points, colour, opacity))
 
     def box(
         self,

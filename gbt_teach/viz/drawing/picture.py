@@ -63,6 +63,7 @@ class Picture:
             parts.append('<div style="display:flex;flex-wrap:wrap;align-items:flex-start">')
             parts += [
                 panel.svg(
+                    f'role="group" aria-label="{escape(panel.describe().strip())}" '
                     'fill="none" stroke-linecap="round" stroke-linejoin="round" style="min-width:0;'
                     f'flex:{panel.width:g} 1 {0.7 * panel.width:g}px;max-width:{panel.width:g}px"'
                 )

@@ -33,10 +33,9 @@ def sample_rows(n_rows: int, limit: int) -> tuple[np.ndarray, str]:
     return rows, f"Sampled {limit:,} of {n_rows:,} rows."
 
 
-def from_zero(*arrays: ArrayLike, margin: float = 0.06) -> Limits:
-    """Limits that start at 0, unless a value lies below it, as a learner's own loss may."""
-    low, high = span(0, *arrays, margin=margin)
-    return low if any(np.any(np.less(array, 0)) for array in arrays) else 0.0, high
+def evenly(count: int, most: int) -> np.ndarray:
+    """At most so many of the positions 0 to count - 1, evenly spread, with the first and last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 @lru_cache(maxsize=64)
@@ -47,20 +46,24 @@ def round_ticks(limits: Limits, most: int, log: bool = False, whole: bool = Fals
         values = np.power(10.0, MaxNLocator(most, integer=True).tick_values(*np.log10([low, high])))
     else:
         values = np.array(MaxNLocator(most, steps=[1, 2, 5], integer=whole).tick_values(low, high))
-    inside = [value for value in values.tolist() if low <= value <= high]
-    ticks = {value: style.number(value, digits=7) for value in inside}
-    if len(set(ticks.values())) < len(ticks):
-        return {value: f"{value:.15g}" for value in inside}
-    return ticks
+    # Without the rounding, 3 × 0.1 would not be 0.3.
+    inside = [float(f"{value:.15g}") for value in values.tolist() if low <= value <= high]
+    return {value: label for label, value in style.labelled(inside, 7).items()}
+
+
+def named_ticks(names: list[str], most: int) -> Ticks:
+    """A tick for each name, or for every second or third if there are too many."""
+    return dict(list(enumerate(names))[:: -(-len(names) // most) or 1])
 
 
 class Plot(Canvas):
     """Axes from `x[0]` at the left to `x[1]`, and from `y[0]` at the bottom to `y[1]`.
 
-    Lines, dots and areas take the data's units, and are cut off at the axes. The inherited `text`
+    Lines and dots take the data's units, and are cut off at the axes. The inherited `text`
     and `box` still take pixels. `x_ticks` and `y_ticks` map positions to labels, and `{}` hides
     them. Whole-number limits, such as `x=(0, n_rounds)`, get whole-number ticks. `legend` maps
-    labels to colours and takes a line under the title. `left` is the margin for the y labels.
+    labels to colours and takes a line under the title. `left` is the least margin for the y labels.
+    A list of names in place of limits puts them at 0, 1, 2, ..., from the left or from the top.
     """
 
     def __init__(
@@ -69,8 +72,8 @@ class Plot(Canvas):
         height: float,
         title: str,
         *,
-        x: Limits,
-        y: Limits,
+        x: Limits | list[str],
+        y: Limits | list[str],
         x_label: str = "",
         y_label: str = "",
         x_ticks: Ticks | None = None,
@@ -79,17 +82,24 @@ class Plot(Canvas):
         log_y: bool = False,
         legend: Mapping[str, str] | None = None,
         left: float = 62,
-        grid: bool = True,
     ) -> None:
         super().__init__(width, height)
-        self.x_limits, self.y_limits, self.log_x, self.log_y = x, y, log_x, log_y
-        self.top = 46 if legend else 28
+        legend = {label: colour for label, colour in (legend or {}).items() if label}
+        self.top, has_grid = 46 if legend else 28, not isinstance(y, list)
         inner_height = height - self.top - 6 - 16 * (x_ticks != {}) - 18 * bool(x_label)
+        if isinstance(x, list):
+            x_ticks = named_ticks(x, 12)
+            x = (-0.5, len(x) - 0.5)
+        if isinstance(y, list):
+            y_ticks = named_ticks(y, int(inner_height // 15))
+            y = (len(y) - 0.5, -0.5)
+        self.x_limits, self.y_limits, self.log_x, self.log_y = x, y, log_x, log_y
         if y_ticks is None:
             y_ticks = round_ticks(y, max(int(inner_height // 26), 2), log_y, _is_whole(y))
-            longest = max(y_ticks.values(), key=len, default="")
-            needed = style.text_width(longest, style.SMALL_SIZE) + (24 if y_label else 8)
-            left = max(left, round(needed))
+        self._label_room = 22 if y_label else 0
+        if y_ticks:
+            longest = max(style.text_width(tick, style.SMALL_SIZE) for tick in y_ticks.values())
+            left = max(left, round(min(longest + self._label_room + 7, 0.45 * width)))
         self.left, self.inside = left, Canvas(width - left - 16, inner_height)
         self.over = Canvas(width, height)  # for marks that the axes must not cut off
         self.insets += [(left, self.top, self.inside), (0, 0, self.over)]
@@ -97,10 +107,10 @@ class Plot(Canvas):
             x_ticks = round_ticks(x, max(int(self.inside.width // 50), 2), log_x, _is_whole(x))
         self.heading(title)
         axes = " against ".join(filter(None, [y_label, x_label]))
-        self.alt += f"A plot of {axes}{', showing ' * bool(legend)}{', '.join(legend or ())}. "
-        self._draw_legend(legend or {})
+        self.alt += f"A plot of {axes}{', showing ' * bool(legend)}{', '.join(legend)}. "
+        self._draw_legend(legend)
         self._draw_x_axis(x_ticks, x_label)
-        self._draw_y_axis(y_ticks, y_label, grid)
+        self._draw_y_axis(y_ticks, y_label, has_grid)
 
     def across(self, x: ArrayLike) -> np.ndarray:
         """Pixels from the left edge of `inside`, the canvas between the axes."""
@@ -134,16 +144,23 @@ class Plot(Canvas):
         align: Align = "center",
         shift: tuple[float, float] = (0, 0),
         bold: bool = False,
+        size: float = style.SMALL_SIZE,
     ) -> None:
         """Write at a point of the data, shifted right and down by so many pixels."""
         across = self.left + float(self.across(x)) + shift[0]
         down = self.top + float(self.down(y)) + shift[1]
-        self.text(across, down, text, colour, style.SMALL_SIZE, align, bold)
+        self.text(across, down, text, colour, size, align, bold)
+
+    def frame(self, column: int, row: int) -> None:
+        """Pick out one cell of a table."""
+        across = self.left + self.across(column + np.array([-0.5, 0.5]))
+        down = self.top + self.down(row + np.array([-0.5, 0.5]))
+        self.box(across[0], down[0], np.ptp(across), np.ptp(down), None, 1, style.CHOSEN, 3)
 
     def cells(self, strength: ArrayLike, colour: str, opacity: float = 1) -> None:
         """Cover the axes with a grid, each cell tinted by its strength from 0 to 1.
 
-        Row 0 lies at `y[0]`, so give `y=(n_rows, 0)` for an image or a confusion matrix.
+        Row 0 lies at `y[0]`, so give `y=(n_rows, 0)`, or names, for an image or a table.
         For two colours, call it twice. Flat patches cost little; noise is slow past 100 × 100.
         """
         shades = np.rint(np.nan_to_num(np.asarray(strength, dtype=float)).clip(0, 1) * SHADES)
@@ -180,7 +197,8 @@ class Plot(Canvas):
         self.over.segments((positions, floor), (positions, floor + 3), style.MUTED, 1, 0.6)
         for x, tick in zip(positions.tolist(), ticks.values(), strict=True):
             room = width / len(ticks)
-            self.text(x, floor + 12, tick, style.MUTED, style.SMALL_SIZE, "center", fit=room)
+            size = style.size_to_fit(tick, room, style.SMALL_SIZE)
+            self.text(x, floor + 12, tick, style.MUTED, size, "center", fit=1.15 * room)
         if label:
             middle = self.left + width / 2
             self.text(middle, floor + 29, label, style.INK, style.SMALL_SIZE, "center", fit=width)
@@ -189,9 +207,9 @@ class Plot(Canvas):
         positions, height = self.down(list(ticks)), self.inside.height
         if grid:
             self.inside.segments((0, positions), (self.inside.width, positions), style.INK, 1, 0.1)
-        room = self.left - 6
+        x, room = self.left - 6, self.left - 6 - self._label_room
         for y, tick in zip((self.top + positions).tolist(), ticks.values(), strict=True):
-            self.text(room, y, tick, style.MUTED, style.SMALL_SIZE, "right", fit=room)
+            self.text(x, y, tick, style.MUTED, style.SMALL_SIZE, "right", fit=room)
         if label:
             middle, size = self.top + height / 2, style.SMALL_SIZE
             self.text(10, middle, label, size=size, align="center", upwards=True, fit=height + 30)
@@ -206,10 +224,14 @@ def by_round(
     y_label: str,
     y: Limits | None = None,
     legend: Mapping[str, str] | None = None,
+    x_label: str = "trees",
 ) -> Plot:
     """Curves over the rounds, by colour: strong up to a dot at round `now`, and faint beyond."""
-    x, y = (0, max(*map(len, curves.values()), 2) - 1), y or from_zero(*curves.values(), margin=0.1)
-    plot = Plot(width, height, title, x=x, y=y, x_label="trees", y_label=y_label, legend=legend)
+    if y is None:  # from 0, unless a value lies below it, as a learner's own loss may
+        low, high = span(0, *curves.values(), margin=0.1)
+        y = low if any((values < 0).any() for values in curves.values()) else 0.0, high
+    x = (0, max(*map(len, curves.values()), 2) - 1)
+    plot = Plot(width, height, title, x=x, y=y, x_label=x_label, y_label=y_label, legend=legend)
     for colour, values in curves.items():
         plot.line(np.arange(len(values)), values, colour, 1.5, 0.4)
         plot.line(np.arange(now + 1), values[: now + 1], colour, 2.5)

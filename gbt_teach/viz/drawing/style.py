@@ -6,6 +6,7 @@ and on black. For a pale tint, lower the opacity: a pale colour would glare on a
 
 import math
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 TRUTH = "#7d838c"
@@ -49,6 +50,17 @@ def number(value: float, digits: int = 4) -> str:
     else:
         text = f"{value:.{max(digits - 1, 3)}g}"
     return text.replace("-", "−")
+
+
+def fixed(value: float, decimals: int, sign: str = "") -> str:
+    """Write a number with so many decimals; with `sign="+"`, with its sign too."""
+    return f"{round(value, decimals) + 0.0:{sign},.{decimals}f}".replace("-", "−")
+
+
+def labelled(values: Sequence[float], digits: int = 4) -> dict[str, float]:
+    """Each value under a label, with more than these digits if it takes that to tell them apart."""
+    labels = {number(value, digits): value for value in values}
+    return labels if len(labels) == len(values) or digits > 17 else labelled(values, digits + 2)
 
 
 def count_of(count: int, noun: str) -> str:

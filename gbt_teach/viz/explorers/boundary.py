@@ -12,12 +12,7 @@ from gbt_teach.estimator import clone
 from gbt_teach.features import Encoded
 from gbt_teach.tree_sum import look_up
 from gbt_teach.viz.drawing import Picture, Plot, by_round, count_of, span, style
-from gbt_teach.viz.explorers.controls import (
-    boosting_sliders,
-    limit_of,
-    menu,
-    slider,
-)
+from gbt_teach.viz.explorers.controls import boosting_sliders, limit_of, menu, slider
 from gbt_teach.viz.explorers.explorer import Explorer, cached
 from gbt_teach.viz.explorers.models import check_booster, first_rounds, unfitted, with_rounds
 from gbt_teach.viz.explorers.rows import Rows, joined
@@ -152,7 +147,6 @@ class Field:
             y_label=y_label,
             legend=legend,
             left=54,
-            grid=False,
         )
         for tint, colour in zip(tints.T, self.legend.values(), strict=True):
             plot.cells(np.ceil(6 * tint).reshape(GRID, GRID) / 6, colour, 0.4)

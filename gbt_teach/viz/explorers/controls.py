@@ -1,7 +1,7 @@
 """The sliders and menus of the explorers. Each stops only at the options that it is given."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import ipywidgets as widgets
@@ -9,7 +9,7 @@ import ipywidgets as widgets
 from gbt_teach.viz.drawing import style
 
 Control: TypeAlias = widgets.SelectionSlider | widgets.Dropdown
-Options = Iterable[Any] | Mapping[str, Any]  # values, or a label for each value
+Options = Sequence[Any] | Mapping[str, Any]  # values, or a label for each value
 
 RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5, 2.0)
 
@@ -66,12 +66,11 @@ def rate_text(rate: float) -> str:
 
 
 def _control(kind: type[Control], label: str, options: Options, value: Any, width: int) -> Control:
-    if isinstance(options, Mapping):
-        pairs = list(options.items())
-    else:
-        pairs = [(style.number(v) if isinstance(v, float) else str(v), v) for v in options]
-        if len(dict(pairs)) < len(pairs):  # rounding has made some read alike
-            pairs = [(str(option), option) for _, option in pairs]
+    if not isinstance(options, Mapping) and all(isinstance(each, float) for each in options):
+        options = style.labelled(list(options))
+    pairs = (
+        list(options.items()) if isinstance(options, Mapping) else [(str(v), v) for v in options]
+    )
     check_option(label, pairs, value)
     return kind(
         description=label,

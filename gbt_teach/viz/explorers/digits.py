@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gbt_teach.boosting import GradientBoostingClassifier
-from gbt_teach.viz.drawing import Canvas, Picture, Plot, count_of, style
+from gbt_teach.viz.drawing import Canvas, Picture, Plot, by_round, count_of, evenly, style
 from gbt_teach.viz.explorers.controls import menu, slider, trees_slider
 from gbt_teach.viz.explorers.explorer import Explorer
 from gbt_teach.viz.explorers.models import check_booster, first_rounds, fitted
@@ -121,17 +121,8 @@ def _image_panel(
 
 
 def _probability_panel(p: np.ndarray, truth: int, names: list[str]) -> Plot:
-    plot = Plot(
-        300,
-        UPPER_HEIGHT,
-        "Its probabilities now",
-        x=(-0.6, len(p) - 0.4),
-        y=(0.0, 1.1),
-        x_label="class",
-        y_label="probability",
-        x_ticks=dict(enumerate(names)),
-        left=50,
-    )
+    axes: dict[str, Any] = {"x_label": "class", "y_label": "probability", "left": 50}
+    plot = Plot(300, UPPER_HEIGHT, "Its probabilities now", x=names, y=(0.0, 1.1), **axes)
     for label, height in enumerate(p):
         colour = style.PREDICTION if label == truth else style.RESIDUAL
         plot.segments((label, 0), (label, height), colour, 170 / len(p), kind="block")
@@ -140,23 +131,15 @@ def _probability_panel(p: np.ndarray, truth: int, names: list[str]) -> Plot:
 
 
 def _history_panel(history: np.ndarray, rounds: int, truth: int, names: list[str]) -> Plot:
-    plot = Plot(
-        330,
-        UPPER_HEIGHT,
-        "And round by round",
-        x=(0, max(len(history) - 1, 1)),
-        y=(0.0, 1.05),
-        x_label="rounds",
-        y_label="probability",
-        legend={"true class": style.PREDICTION, "others": style.RESIDUAL},
-        left=50,
+    title, curve = "And round by round", {style.PREDICTION: history[:, truth]}
+    legend = {"true class": style.PREDICTION, "others": style.RESIDUAL}
+    limits = (0.0, 1.05)
+    plot = by_round(
+        330, UPPER_HEIGHT, title, curve, rounds, "probability", limits, legend, "rounds"
     )
-    shown = np.unique(np.linspace(0, len(history) - 1, 150).round().astype(int))
-    for label, curve in enumerate(history[shown].T):
-        if label != truth:
-            plot.line(shown, curve, style.RESIDUAL, 1.25, 0.6)
-    plot.line(shown, history[shown, truth], style.PREDICTION, 2.5)
-    plot.upright(rounds)
+    shown = evenly(len(history), 150)
+    for other in np.delete(history[shown], truth, axis=1).T:
+        plot.line(shown, other, style.RESIDUAL, 1.25, 0.6)
     leader = int(history[-1].argmax())
     name = style.shorten(names[leader], 14)
     plot.label(plot.x_limits[1], history[-1, leader], name, align="left", shift=(4, 0), bold=True)
@@ -164,27 +147,14 @@ def _history_panel(history: np.ndarray, rounds: int, truth: int, names: list[str
 
 
 def _confusion_panel(confusion: np.ndarray, truth: int, guess: int, names: list[str]) -> Plot:
-    ticks, size = {place + 0.5: name for place, name in enumerate(names)}, len(names)
-    plot = Plot(
-        style.HALF,
-        LOWER_HEIGHT,
-        "The confusion matrix, with this image's cell framed",
-        x=(0, size),
-        y=(size, 0),
-        x_label="predicted class",
-        y_label="true class",
-        x_ticks=ticks,
-        y_ticks=ticks,
-        left=44,
-        grid=False,
-    )
+    title = "The confusion matrix, with this image's cell framed"
+    axes: dict[str, Any] = {"x_label": "predicted class", "y_label": "true class", "left": 44}
+    plot = Plot(style.HALF, LOWER_HEIGHT, title, x=names, y=names, **axes)
     right = np.diag(confusion.diagonal())
     mistakes = confusion - right
     plot.cells(right / np.maximum(confusion.sum(axis=1), 1), style.PREDICTION, 0.4)
     plot.cells(mistakes / max(mistakes.max(), 1), style.RESIDUAL, 0.7)
     for row, column in np.argwhere(confusion):
-        plot.label(column + 0.5, row + 0.5, confusion[row, column])
-    width, height = plot.inside.width / size, plot.inside.height / size
-    corner = plot.left + guess * width, plot.top + truth * height
-    plot.box(*corner, width, height, edge=style.CHOSEN, edge_width=2.5)
+        plot.label(column, row, confusion[row, column])
+    plot.frame(guess, truth)
     return plot

@@ -47,7 +47,6 @@ def loss(
     checks.check_size(truth, "y", checks.LARGEST_TARGET)
     spread = float(truth.std()) if np.ptp(truth) else 1.0  # a constant's std can round to 1e-17
     lifts = list(round_ticks((0.0, 8 * spread), 30))
-    lifts = [float(f"{lift:.6g}") for lift in lifts]
     heights, reach = span(truth, truth[row] + lifts[-1]), float(np.ptp(truth)) / 2 + lifts[-1]
     grid = np.linspace(*span(x, margin=0.02), 200)
     # The fit is worked out for the rows and the grid in one go.
@@ -96,10 +95,9 @@ def loss(
         numbers = {"prediction": scores, "pseudo_residuals": residuals, "pull": pulls}
         return Picture(panels, title, rows.note, numbers | {"row": row, "y": target})
 
-    labelled = {style.number(lift, 6): lift for lift in lifts}
     width = style.THIRD if "quantile" in named else style.HALF
     controls = {
-        "outlier": slider("outlier", labelled, lifts[len(lifts) * 3 // 4], width),
+        "outlier": slider("outlier", style.labelled(lifts, 6), lifts[len(lifts) * 3 // 4], width),
         "trees": slider("trees", range(ROUNDS + 1), ROUNDS, width),
     }
     if "quantile" in named:

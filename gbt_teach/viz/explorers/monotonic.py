@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gbt_teach.features import as_table
-from gbt_teach.viz.drawing import Picture, Plot, sample_rows, span, style
+from gbt_teach.viz.drawing import Picture, Plot, evenly, sample_rows, span, style
 from gbt_teach.viz.drawing.style import number
 from gbt_teach.viz.explorers.controls import menu, slider
 from gbt_teach.viz.explorers.explorer import Explorer, cached
@@ -80,9 +80,7 @@ def monotonic(X: Any, models: Mapping[str, Callable], *, column: Any = None) -> 
 
 def _some_of(column: pd.Series) -> np.ndarray:
     values = np.unique(column.dropna())
-    return values[
-        np.linspace(0, len(values) - 1, min(len(values), MOST_VALUES)).round().astype(int)
-    ]
+    return values[evenly(len(values), MOST_VALUES)]
 
 
 def _falls(curves: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 from gbt_teach import checks
 from gbt_teach.estimator import Classifier
 from gbt_teach.features import Encoded, Features
-from gbt_teach.viz.drawing import sample_rows
+from gbt_teach.viz.drawing import sample_rows, style
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +87,15 @@ class Rows:
 
     def label(self, place: int) -> Any:
         return self.labels[[place]].tolist()[0]  # as plain Python, the way a control holds it
+
+    def text(self, row: int, column: int) -> str:
+        """One value of X, as the learner knows it."""
+        value, categories = self.numbers[row, column], self.features.categories[column]
+        if np.isnan(value):
+            return "missing"
+        if categories is None:
+            return style.number(value, 5).replace(",", "")  # it may be a year
+        return str(categories[int(value)])
 
     def _firsts(self) -> np.ndarray:
         """Whether each row is the first with its value of y."""

@@ -7,11 +7,7 @@ import numpy as np
 from gbt_teach.boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from gbt_teach.replay import Round
 from gbt_teach.viz.drawing import Canvas, Limits, Picture, Plot, by_round, count_of, span, style
-from gbt_teach.viz.explorers.controls import (
-    boosting_sliders,
-    limit_of,
-    rate_text,
-)
+from gbt_teach.viz.explorers.controls import boosting_sliders, limit_of, rate_text
 from gbt_teach.viz.explorers.explorer import Explorer
 from gbt_teach.viz.explorers.runs import Run, Runs
 from gbt_teach.viz.figures.curves import dot_radius

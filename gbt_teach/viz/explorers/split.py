@@ -91,8 +91,7 @@ def split(
         controls["reg_lambda"] = slider_with("λ", LAMBDAS, reg_lambda)
     if gamma is not None:
         highest = max(scan(name, 0.0, np.inf).best.gain for name in names) or 1.0
-        usual = [float(f"{tick:.6g}") for tick in round_ticks((0.0, 1.3 * highest), 30)]
-        controls["gamma"] = slider_with("γ", usual, gamma)
+        controls["gamma"] = slider_with("γ", round_ticks((0.0, 1.3 * highest), 30), gamma)
     if max_bins is not None:
         controls["max_bins"] = slider_with("bins", BINS, max_bins)
     if np.isnan(rows.numbers).any():

@@ -7,8 +7,9 @@ import numpy as np
 from gbt_teach.candidates import split_candidates
 from gbt_teach.engine.splits import TIE
 from gbt_teach.tree import NEGATIVES
-from gbt_teach.viz.drawing import Canvas, Plot, round_ticks, sample_rows, span, style
+from gbt_teach.viz.drawing import Canvas, Plot, evenly, round_ticks, sample_rows, span, style
 from gbt_teach.viz.drawing.arithmetic import equation
+from gbt_teach.viz.drawing.plot import named_ticks
 from gbt_teach.viz.explorers.rows import Rows, joined
 from gbt_teach.viz.figures.curves import dot_radius
 
@@ -73,14 +74,10 @@ class Scan:
     def stops(self) -> dict[str, float]:
         """The thresholds for a slider, by label: all, or an even spread and the best."""
         every = np.unique(self.thresholds)
-        places = np.union1d(every[:: -(-len(every) // MOST_CUTS)], [every[-1], self.best.threshold])
+        places = np.union1d(every[evenly(len(every), MOST_CUTS)], [self.best.threshold])
         if self.categories:
             return {f"first {int(place) + 1}": place for place in places.tolist()}
-        for digits in (4, 6, 9, 17):
-            labelled = {f"{place:.{digits}g}": place for place in places.tolist()}
-            if len(labelled) == len(places):
-                break
-        return labelled
+        return style.labelled(places.tolist())
 
     def question(self, cut: Any) -> str:
         """The cut in words. Either side's categories say it all, so the fewer are named."""
@@ -93,11 +90,8 @@ class Scan:
 
     def _plot(self, title: str, y: Any, y_label: str, legend: dict[str, str]) -> Plot:
         """Axes along the column, with a strip at the right for the gaps."""
-        limits = span(self.x)
-        ticks: dict[float, str] | None = None
-        if self.categories:
-            limits = (-0.5, len(self.categories) - 0.5)
-            ticks = dict(list(enumerate(self.categories))[:: -(-len(self.categories) // 12)])
+        limits = (-0.5, len(self.categories) - 0.5) if self.categories else span(self.x)
+        ticks = named_ticks(self.categories, 12) or None
         if self.gaps.any():
             ticks = {**(ticks or round_ticks(limits, 5))}
             low, high = limits
@@ -160,7 +154,7 @@ class Scan:
         for label, missing_left in sides.items():
             side = np.flatnonzero(self.missing_left == missing_left)
             peak = side[self.gains[side].argmax()]
-            side = np.union1d(side[:: -(-len(side) // MOST_CUTS)], [peak, side[-1]])
+            side = np.union1d(side[evenly(len(side), MOST_CUTS)], [peak])
             plot.line(self.thresholds[side], self.gains[side], legend[label], 1.5)
             if len(side) <= 64:
                 plot.dots(self.thresholds[side], self.gains[side], legend[label], 3)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gbt_teach.viz.drawing import Canvas, Picture, span, style
+from gbt_teach.viz.drawing import Canvas, Picture, evenly, span, style
 from gbt_teach.viz.explorers import stepper_panels as panels
 from gbt_teach.viz.explorers.controls import menu, rate_slider, rate_text, slider
 from gbt_teach.viz.explorers.explorer import Explorer
@@ -94,7 +94,7 @@ def _title(moment: Moment) -> str:
 
 def _rows_on_show(n_rows: int, chosen: int) -> np.ndarray:
     """Rows from all over the table, the chosen one in the place of its nearest."""
-    rows = np.linspace(0, n_rows - 1, min(n_rows, TABLE_ROWS)).round().astype(int)
+    rows = evenly(n_rows, TABLE_ROWS)
     rows[np.abs(rows - chosen).argmin()] = chosen
     return rows
 
@@ -114,7 +114,8 @@ def _table(data: Rows, row_name: str, moment: Moment, rows: np.ndarray) -> tuple
         asked = moment.tree.feature[moment.tree.path(moment.leaves[moment.row])[:-1]].tolist()
     wanted = list(dict.fromkeys([*asked, *range(n_columns)]))
     shown = sorted(wanted[: int(room // 56)])
-    given = [panels.feature_column(data.features, each, data.numbers[rows, each]) for each in shown]
+    cells = {data.features.names[each]: [data.text(row, each) for row in rows] for each in shown}
+    given = [panels.Column(name, texts, style.MUTED) for name, texts in cells.items()]
     given_width = min(room / len(given), 80)
     working_width += (room - given_width * len(given)) / len(working)
     widths = [label_width, *[given_width] * len(given), *[working_width] * len(working)]

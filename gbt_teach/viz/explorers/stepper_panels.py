@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbt_teach.features import Features
 from gbt_teach.viz.drawing import Canvas, Limits, Plot, count_of, style
 from gbt_teach.viz.explorers.moment import (
     LEAF_VALUES,
@@ -82,16 +81,6 @@ def working_columns(moment: Moment, rows: np.ndarray) -> list[Column]:
         leaf,
         *scores("after", "new ", UPDATE),
     ]
-
-
-def feature_column(features: Features, column: int, values: np.ndarray) -> Column:
-    def write(value: float) -> str:
-        if np.isnan(value):
-            return "missing"
-        categories = features.categories[column]
-        return style.number(value, 5) if categories is None else str(categories[int(value)])
-
-    return Column(features.names[column], [write(value) for value in values], style.MUTED)
 
 
 def table_panel(

@@ -1,32 +1,22 @@
 """One prediction, tree by tree: the start, and then a step for each leaf that the row lands in."""
 
 from operator import add
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gbt_teach.explain import explain_prediction
 from gbt_teach.features import Encoded
-from gbt_teach.viz.drawing import (
-    Canvas,
-    Limits,
-    Picture,
-    Plot,
-    by_round,
-    count_of,
-    sample_rows,
-    span,
-    style,
-)
+from gbt_teach.viz.drawing import Picture, Plot, by_round, count_of, span, style
 from gbt_teach.viz.drawing.arithmetic import equation
 from gbt_teach.viz.drawing.style import number
-from gbt_teach.viz.explorers.controls import menu, slider, trees_slider
+from gbt_teach.viz.explorers.controls import menu, trees_slider
 from gbt_teach.viz.explorers.explorer import Explorer, cached
-from gbt_teach.viz.explorers.models import booster_for, check_booster, fitted, has_log_scores
-from gbt_teach.viz.explorers.rows import Rows, joined
+from gbt_teach.viz.explorers.models import has_log_scores
+from gbt_teach.viz.explorers.one_row import Bar, decimals_for, draw_sum, model_and_rows
 
-MOST_ROWS, LISTED, LINE, BARS_WIDTH = 1000, 6, 28, 230
+MOST_ROWS, LISTED, LINE = 1000, 6, 28
 LIKELIEST = "the likeliest"
 
 
@@ -41,16 +31,8 @@ def waterfall(X: Any, y: Any, model: Any = None, *, row: Any = None) -> Explorer
     Numbers: `bars` (name, rule, step and score of each), `scores` after 0, 1, 2, ... trees,
     `prediction` (the last score; under the Poisson loss, its count); for classes, `probability`.
     """
-    model = booster_for(y) if model is None else model
-    check_booster(model)
-    every = Rows.read(X, y, model)
-    opening = every.find(row)
-    model, fit_note = fitted(model, every)
-    rows = every.take(np.union1d(sample_rows(len(every.y), MOST_ROWS)[0], [opening]))
+    model, rows, row_slider = model_and_rows(X, y, model, row, MOST_ROWS)
     labels = rows.labels.tolist()
-    offer = f"The slider offers {len(labels):,} of {len(every.y):,} rows." * (
-        len(labels) < len(every.y)
-    )
     classes = model.classes_.tolist() if hasattr(model, "classes_") else []
     last = model.n_estimators_
     listed = min(LISTED, last)
@@ -89,29 +71,18 @@ def waterfall(X: Any, y: Any, model: Any = None, *, row: Any = None) -> Explorer
             path.level(level, style.TRUTH, "dashed")
             path.label(path.x_limits[1], level, "truth", style.MUTED, "right", shift=(-8, -8))
         slots = listed + 2 + min(last - listed, 2)
-        panels = [
-            _rule_panel(bars, slots),
-            _bar_panel(bars, slots, span(scores, margin=0.04), unit),
-            path,
-        ]
+        heading = "The row's way through each tree, its step, and the running total"
+        axes: dict[str, Any] = {"x": span(scores, margin=0.04), "y": [""] * slots, "left": 602}
+        chart = Plot(style.WIDTH, LINE * slots + 68, heading, x_label=unit, **axes)
+        draw_sum(chart, bars, decimals_for(scores[0], np.diff(scores)) + 1)  # late steps are small
         numbers = {"bars": bars, "scores": scores, "prediction": prediction, "probability": p}
-        return Picture(panels, title, joined(fit_note, offer), numbers)
+        return Picture([chart, path], title, rows.note, numbers)
 
-    controls = {
-        "trees": trees_slider(last, listed),
-        "row": slider("row", labels, every.label(opening), 2 * style.THIRD),
-    }
+    controls = {"trees": trees_slider(last, listed), "row": row_slider}
     if len(classes) > 2:
         options = {LIKELIEST: LIKELIEST} | {str(label): label for label in classes}
         controls["label"] = menu("class", options, LIKELIEST)
     return Explorer("waterfall", draw, controls, play="trees", pace=0.5)
-
-
-class Bar(NamedTuple):
-    name: str
-    rule: str
-    step: float | None  # None for the start and the total, which are places and not moves
-    score: float
 
 
 def _bars(table: pd.DataFrame, trees: int) -> list[Bar]:
@@ -134,45 +105,3 @@ def _bars(table: pd.DataFrame, trees: int) -> list[Bar]:
         *summed(trees + 1, last),
         Bar("total", "the start plus every step", None, scores[-1]),
     ]
-
-
-def _rule_panel(bars: list[Bar], slots: int) -> Canvas:
-    panel = Canvas(style.WIDTH - BARS_WIDTH, LINE * slots + 68)
-    panel.heading("The row's way through each tree")
-    panel.text(panel.width - 6, 13, "step", align="right", bold=True)
-    room = panel.width - 126
-    for place, bar in enumerate(bars):
-        y = 28 + LINE * (place + 0.5)
-        if place % 2 == 0:
-            panel.box(4, y - LINE / 2, panel.width - 4, LINE, style.TRUTH, 0.1)
-        panel.text(8, y, bar.name, size=12, bold=True)
-        lines, size = style.paragraph(bar.rule, room, LINE + 2)
-        for count, line in enumerate(lines):
-            down = (size + 1) * (count - (len(lines) - 1) / 2)
-            panel.text(72, y + down, line, size=size, fit=room)
-        amount = number(bar.score) if bar.step is None else f"+{number(bar.step)}"
-        amount = amount.replace("+−", "−")
-        panel.text(panel.width - 6, y, amount, size=12, align="right", bold=bar.step is None)
-    return panel
-
-
-def _bar_panel(bars: list[Bar], slots: int, limits: Limits, unit: str) -> Plot:
-    plot = Plot(
-        BARS_WIDTH,
-        LINE * slots + 68,
-        "The running total",
-        x=limits,
-        y=(slots - 0.5, -0.5),
-        x_label=unit,
-        y_ticks={},
-        left=12,
-    )
-    for place, bar in enumerate(bars):
-        if place + 1 < len(bars):
-            plot.line(bar.score, [place, place + 1], style.MUTED, 1)
-        if bar.step is None:
-            plot.dots(bar.score, place, style.PREDICTION, 6)
-        else:
-            colour = style.TREE if bar.step >= 0 else style.RESIDUAL
-            plot.segments((bar.score - bar.step, place), (bar.score, place), colour, 18, 1, "block")
-    return plot

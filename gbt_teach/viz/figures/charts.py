@@ -14,13 +14,13 @@ from gbt_teach.viz.figures.curves import (
     FIGURE_WIDTH,
     by_label,
     choose_colours,
-    legend_of,
     number_list,
     titled,
 )
 
 MOST_NAMES, MOST_CELLS_ACROSS, MOST_IMAGES, LONGEST_SIDE = 30, 20, 40, 64
 LOWEST = 120  # pixels between the axes, so that the y label has room
+CELL = "#cfd4db"  # a heat map's worst value
 
 
 def bars(
@@ -53,8 +53,8 @@ def bars(
     low, high = span(0, lengths - reach, lengths + reach, margin=0)
     room = (high - low) * 110 / width  # for the number at the end of a bar
     limits = (low - 0.03 * (high - low) if low < 0 else 0.0, high + room)
-    legend = legend_of(palette) if n_bars > 1 else {}
-    plot = _named_rows(table.index, row_height, width, limits, x_label, y_label, legend)
+    labels = {"x_label": x_label, "y_label": y_label, "legend": palette if n_bars > 1 else {}}
+    plot = _named_rows(table.index, row_height, width, limits, **labels)
     for bar, colour in enumerate(palette.values()):
         y = np.arange(len(table)) + (bar - (n_bars - 1) / 2) * thickness / row_height
         length, error = lengths[:, bar], reach[:, bar]
@@ -81,15 +81,8 @@ def strips(
         raise ValueError(f"strips draws at most {MOST_NAMES} sets of scores, not {len(named):,}.")
     means = {name: float(pd.Series(each).mean()) for name, each in named.items()}
     legend = {"one score": style.PREDICTION, "mean": style.CHOSEN}
-    plot = _named_rows(
-        list(named),
-        max(48, LOWEST // len(named)),
-        width,
-        span(*named.values()),
-        x_label,
-        y_label,
-        legend,
-    )
+    labels = {"x_label": x_label, "y_label": y_label, "legend": legend}
+    plot = _named_rows(named, max(48, LOWEST // len(named)), width, span(*named.values()), **labels)
     for place, (name, each) in enumerate(named.items()):
         # Equal scores would hide one another on one line.
         plot.dots(each, place + np.linspace(-0.06, 0.3, len(each)), style.PREDICTION, 4, 0.6)
@@ -124,28 +117,19 @@ def heat_map(
         )
     merit = -values if best == "min" else values
     low, high = span(merit, margin=0)
-    names, levels = _labels(frame.index), frame.columns.nlevels
-    left, below = _margin(names, width), 18 * levels + 22
-    page = Canvas(min(width, max(left + 80 * n_columns + 16, 360)), 34 + 30 * n_rows + below)
-    plot = Plot(
-        page.width,
-        page.height - below,
-        "",
-        x=(0, n_columns),
-        y=(n_rows, 0),
-        y_label=y_label,
-        x_ticks={},
-        y_ticks={row + 0.5: name for row, name in enumerate(names)},
-        left=left,
-        grid=False,
-    )
+    levels = frame.columns.nlevels
+    below = 18 * levels + 22
+    page = Canvas(min(width, max(80 * n_columns + 160, 360)), 34 + 30 * n_rows + below)
+    axes: dict[str, Any] = {"x": (-0.5, n_columns - 0.5), "y": _labels(frame.index), "x_ticks": {}}
+    plot = Plot(page.width, page.height - below, "", y_label=y_label, left=40, **axes)
     page.inset(0, 0, plot)
-    plot.cells((merit - low) / (high - low), style.PREDICTION, 0.35)
-    cell, write = plot.inside.width / n_columns, _writer(values)
+    # Grey on a tint is hard to read. Black on solid cells is not, whatever the theme.
+    plot.cells(np.isfinite(merit), CELL)
+    plot.cells((merit - low) / (high - low), style.PREDICTION, 0.7)
+    left, cell, write = plot.left, plot.inside.width / n_columns, _writer(values)
     for (row, column), value in np.ndenumerate(values):
         text = write(value) if np.isfinite(value) else ""
-        across, down = left + (column + 0.5) * cell, plot.top + 30 * (row + 0.5)
-        plot.text(across, down, text, size=style.size_to_fit(text, cell - 4, 12), align="center")
+        plot.label(column, row, text, "#000000", size=style.size_to_fit(text, cell - 4, 12))
     for level in range(levels):  # neighbouring columns share an outer label
         keys = pd.Series([key[: level + 1] if levels > 1 else (key,) for key in frame.columns])
         down = plot.height + 6 + 18 * (levels - 1 - level)
@@ -160,7 +144,7 @@ def heat_map(
     if best and np.isfinite(merit).any():
         row, column = divmod(int(np.nanargmax(merit)), n_columns)
         winner = frame.index[row], frame.columns[column]
-        plot.box(left + column * cell, plot.top + 30 * row, cell, 30, None, 1, style.CHOSEN, 3)
+        plot.frame(column, row)
     plot.alt = f"A table of {y_label} by {x_label}: {_in_words(frame)}. "
     return titled(page, title, "", {"values": frame, "best": winner})
 
@@ -223,7 +207,7 @@ def _writer(values: np.ndarray) -> Callable[[float], str]:
     """Scores between −1 and 1 all get three decimals, so that close ones can be told apart."""
     largest = span(np.abs(values), margin=0)[1]
     if 0.1 <= largest <= 1 and (values % 1).any():
-        return lambda value: f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
+        return lambda value: style.fixed(value, 3)
     return style.number
 
 
@@ -239,33 +223,7 @@ def _in_words(table: pd.DataFrame) -> str:
     return "; ".join(f"{name}: {', '.join(map(style.number, row))}" for name, row in rows)
 
 
-def _margin(names: list[str], width: int) -> float:
-    """Room at the left for the axis label and the longest name."""
-    return round(min(max(style.text_width(name, 12) for name in names) + 32, 0.45 * width))
-
-
-def _named_rows(
-    keys: Any,
-    row_height: int,
-    width: int,
-    x: Limits,
-    x_label: str,
-    y_label: str,
-    legend: dict[str, str],
-) -> Plot:
+def _named_rows(keys: Any, row_height: int, width: int, x: Limits, **labels: Any) -> Plot:
     """Axes with a line for each name, from the top down."""
-    left = _margin(_labels(keys), width)
-    names = [style.shorten(name, left - 30, 12) for name in _labels(keys)]
-    return Plot(
-        width,
-        row_height * len(names) + (86 if legend else 68),
-        "",
-        x=x,
-        y=(len(names) - 0.5, -0.5),
-        x_label=x_label,
-        y_label=y_label,
-        y_ticks=dict(enumerate(names)),
-        legend=legend,
-        left=left,
-        grid=False,
-    )
+    height = row_height * len(keys) + (86 if labels["legend"] else 68)
+    return Plot(width, height, "", x=x, y=_labels(keys), **labels)

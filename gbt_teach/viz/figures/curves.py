@@ -67,7 +67,7 @@ def lines(
         y_label=y_label,
         log_x=log_x,
         log_y=log_y,
-        legend=legend_of(palette),
+        legend=palette,
         x_ticks=None if log_x else _whole_ticks(np.concatenate(xs)),
     )
     for label, level in levels.items():
@@ -127,11 +127,12 @@ def points(
         y=span(y, *(values for _, values in [*fits.values(), *edges])),
         x_label=x_label,
         y_label=y_label,
-        legend=legend_of(palette),
+        legend=palette,
     )
     if edges:
         (across, low), (_, high) = edges
-        plot.area(np.r_[across, across[::-1]], np.r_[low, high[::-1]], style.PREDICTION)
+        outline = np.r_[across, across[::-1]], np.r_[low, high[::-1]]
+        plot.line(*outline, style.PREDICTION, 0, 0.2, "filled")
     rows, note = sample_rows(len(x), MOST_DOTS)
     for label in np.unique(labels):
         group = rows[labels[rows] == label]
@@ -218,10 +219,6 @@ def choose_colours(
         )
     palette.update(zip(others, free, strict=False))
     return {label: palette[label] for label in labels}
-
-
-def legend_of(palette: Mapping[str, str]) -> dict[str, str]:
-    return {label: colour for label, colour in palette.items() if label}
 
 
 def _curve(values: Any, x: Any, label: str) -> tuple[np.ndarray, np.ndarray]:
