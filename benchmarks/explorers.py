@@ -30,6 +30,9 @@ EXPLORERS = {
     "boundary, compared": "viz.boundary(compare=True)",
     "digits": "viz.digits(*datasets.load_mnist()[2:])",
     "waterfall": "viz.waterfall(*datasets.load_bikeshare())",
+    "threshold": "viz.threshold(defaulted, risks, cost=9)",
+    "shapley": "viz.shapley(*datasets.load_bikeshare())",
+    "monotonic": "viz.monotonic(hours, predictors, column='temp')",
 }
 # Controls that only some data or arguments bring. The others here have been timed above.
 EXTRAS = {
@@ -37,9 +40,21 @@ EXTRAS = {
     "split, gaps": ("gaps", "viz.split([[1], [2], [3], [float('nan')]] * 50, range(200))"),
     "loss, quantile": ("alpha", "viz.loss(losses=['squared_error', 'quantile'])"),
     "waterfall, classes": ("label", "viz.waterfall(*datasets.load_penguins())"),
+    "shapley, classes": ("label", "viz.shapley(*datasets.load_penguins())"),
 }
 EXPLORERS |= {name: code for name, (_, code) in EXTRAS.items()}
-SET_UP = "from gbt_teach import datasets, viz"
+SET_UP = """
+from gbt_teach import GradientBoostingClassifier, GradientBoostingRegressor, datasets, viz
+
+customers, defaulted = datasets.load_default()
+hours, hires = datasets.load_bikeshare()
+risks, predictors = {}, {}
+for depth in (2, 4):
+    model = GradientBoostingClassifier(max_depth=depth).fit(customers, defaulted)
+    risks[f"depth {depth}"] = model.predict_proba(customers)[:, 1]
+    model = GradientBoostingRegressor(max_depth=depth).fit(hours, hires)
+    predictors[f"depth {depth}"] = model.predict
+"""
 # `interact`, scikit-learn and a new figure: the shrinkage explorer's data, model and three plots.
 BASELINE = """
 import matplotlib.pyplot as plt
