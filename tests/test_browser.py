@@ -8,6 +8,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from gbt_teach import viz
+from gbt_teach.cli.course import fresh_copy
 
 if os.environ.get("CI") != "true":  # in CI, a missing browser is a failure
     pytest.importorskip("playwright")
@@ -23,8 +24,14 @@ LESSON = Path(__file__).parents[1] / "notebooks" / "01_boosting_by_hand.ipynb"
 
 
 def test_a_learner_runs_the_first_lesson_and_works_its_stepper():
-    with lab.open_in_lab(nbformat.read(LESSON, as_version=4)) as notebook:
+    with lab.open_in_lab(nbformat.reads(fresh_copy(LESSON).decode(), as_version=4)) as notebook:
+        pick = notebook.page.locator(".jp-CodeCell", has_text="# Our pick.")
+        expect(pick.get_by_text("95 + 87")).to_be_hidden()  # the answer to the Predict above it
         notebook.run_all()
+        expect(pick.locator(".jp-OutputArea")).to_contain_text("70.0")
+        pick.locator(".jp-Placeholder-content").click()
+        expect(pick.get_by_text("95 + 87")).to_be_visible()
+
         stepper = notebook.explorers.filter(has_text="follow row").first
         picture, controls = stepper.locator(".gbt-picture"), lab.controls(stepper)
         size = picture.bounding_box()
@@ -56,6 +63,9 @@ EXPLORERS = {
     "boundary": "viz.boundary(compare=True)",
     "digits": "viz.digits(*(part[:100] for part in datasets.load_mnist()[2:]))",
     "waterfall": "viz.waterfall(*datasets.load_penguins()).set(trees=50)",
+    "threshold": "viz.threshold([0, 1, 1], {'one': [0.1, 0.4, 0.9], 'two': [0.5, 0.5, 0.5]})",
+    "shapley": "viz.shapley(*datasets.load_penguins())",
+    "monotonic": "viz.monotonic(datasets.make_curve()[0], {'square': lambda X: X['x'] ** 2})",
 }
 
 
@@ -81,6 +91,11 @@ def test_the_number_beside_a_slider_follows_it_and_cannot_be_typed_over(explorer
     expect(shrinkage.locator(".gbt-readout")).to_have_text(["5", "0.1", "2"])
     lab.move(lab.controls(shrinkage)["rate"], 0)
     expect(shrinkage.locator(".gbt-readout")).to_have_text(["5", "0.01", "2"])
+
+
+def test_a_screen_reader_is_told_what_each_panel_shows(explorers):
+    panel = explorers["threshold"].get_by_role("group", name="recall against false positive rate")
+    expect(panel).to_contain_text("ROC curve")
 
 
 def test_keys_pressed_in_a_menu_stay_in_the_menu(explorers):
