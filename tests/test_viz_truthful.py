@@ -81,7 +81,7 @@ def test_the_waterfalls_sum_holds_and_its_rules_are_whole():
         picture = explorer.set(row=row, trees=trees).picture
         assert check_with_a_pencil(re.search("give (.*);", picture.title)[1])
         assert "…" not in picture.html()
-        *terms, total = (t for t in texts(picture) if re.fullmatch(r"(.|. )?[\d,]+\.\d\d+", t))
+        *terms, total = (t for t in texts(picture) if re.fullmatch(r"(. )?[+−]?\d+\.\d\d+", t))
         assert check_with_a_pencil(f"{''.join(terms)} {total}") or total.startswith("≈")
 
 
