@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - cloudpickle>=3.0
   - ipykernel>=6.17.1
   - ipywidgets>=7.7.1
   - joblib>=1.4
@@ -18,6 +19,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2.1
   - pillow>=10.3
+  - psutil>=5.9.5
   - scikit-learn>=1.6
   - scipy>=1.11
   - tqdm>=4.66

@@ -19,12 +19,15 @@ from gbt_teach.exercises.inspection import (
     outside_names,
     unused_parameters,
 )
+from gbt_teach.exercises.isolation import isolated
 from gbt_teach.exercises.mending import mend
 from gbt_teach.exercises.parting import parting
 from gbt_teach.exercises.relations import relation
 from gbt_teach.exercises.rewriting import Code
 
 Explained = tuple[list[str], Attempt]  # paragraphs, and the input that they speak of
+
+SECONDS_FOR_A_SEARCH, _SECONDS_FOR_A_TRACE = 2.0, 2.0
 
 _EDITED = (
     "It changes its argument `{}`, which the caller still needs. Build a new array, or work on a "
@@ -139,13 +142,20 @@ def _causes(exercise: Exercise, function: Function, attempts: list[Attempt]) -> 
     related = None if causes else relation(exercise, attempts)
     # There may be no source to read, or code that cannot be rewritten. The verdict stands anyway.
     with contextlib.suppress(Exception):
-        code = Code(function, trusted={each.name for each in before(exercise)})
+        trusted, ours = {each.name for each in before(exercise)}, Code(exercise.solution)
+        code = Code(function, trusted, wanted={"np", *ours.notebook})
         untried = [Attempt(*case) for case in exercise.cases[len(attempts) :]]
         is_traceable = not (causes or failure.error or exercise.is_random)
-        words, passes = mend(exercise, code, attempts + untried)
+        search = exercise, code, ours, attempts + untried, SECONDS_FOR_A_SEARCH
+        words, passes = isolated(SECONDS_FOR_A_SEARCH + 1, mend, *search) or ("", False)
         causes += [words] if words else []
-        if is_traceable and not passes and (parted := parting(exercise, code, attempts)):
-            causes, failure = [parted.words, *causes], parted.case
+        trace = exercise, code, ours, attempts
+        if (
+            is_traceable
+            and not passes
+            and (parted := isolated(_SECONDS_FOR_A_TRACE, parting, *trace))
+        ):
+            causes, failure = [parted[0], *causes], attempts[parted[1]]
     if related:
         causes.insert(0, related)
     if unused := unused_parameters(function):

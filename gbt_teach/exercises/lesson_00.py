@@ -20,6 +20,9 @@ from gbt_teach.exercises.catalogue import exercise
         "Misses above and below cancel out. Drop the signs with `np.abs` before you average.": (
             lambda y, prediction: np.mean(y - prediction)
         ),
+        "The signs are dropped too late, after the misses have cancelled. Put `np.abs` inside.": (
+            lambda y, prediction: abs(np.mean(y - prediction))
+        ),
     },
 )
 def mean_miss(y: np.ndarray, prediction: np.ndarray) -> float:

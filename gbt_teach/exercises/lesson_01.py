@@ -16,6 +16,14 @@ from gbt_teach.exercises.catalogue import Arguments, exercise
         The mean balances the misses: those above it add up to those below it. No other single
         number has a smaller squared error, so it is the best that a model with no trees can do.
     """,
+    mistakes={
+        "That is the median. It suits another loss; for squared error, start at the mean.": (
+            lambda y: np.median(y)
+        ),
+        "That is the mean squared error, which measures a guess. The guess itself is the mean.": (
+            lambda y: np.var(y)
+        ),
+    },
 )
 def starting_guess(y: np.ndarray) -> float:
     """Return the start: one number to predict for every row, before any tree."""
@@ -33,6 +41,10 @@ def starting_guess(y: np.ndarray) -> float:
         A residual is what must be added to a prediction to make it right: 70 + 25 = 95. It keeps
         its sign, because the next tree has to know which way to move each row.
     """,
+    mistakes={
+        "The sign is flipped. A residual is truth minus prediction, so that it is positive when "
+        "the prediction has to go up.": lambda y, prediction: prediction - y,
+    },
 )
 def residuals(y: np.ndarray, prediction: np.ndarray) -> np.ndarray:
     """Return each row's residual: the move from its prediction to the truth."""
@@ -62,6 +74,10 @@ def _predictions_in_leaves(rng: np.random.Generator, n: int) -> Arguments:
     mistakes={
         "Each row got its own residual. A tree gives all the rows in a leaf one value: the mean of "
         "their residuals.": lambda prediction, r, leaves: prediction + r,
+        "Each row moved by the sum of its leaf's residuals. Add their mean, and only once: a loop "
+        "over `leaves` meets a leaf again for every row in it.": (
+            lambda prediction, r, leaves: prediction + [r[leaves == k].sum() for k in leaves]
+        ),
     },
 )
 def add_tree(prediction: np.ndarray, residuals: np.ndarray, leaves: np.ndarray) -> np.ndarray:
@@ -88,6 +104,13 @@ def _some_trees(rng: np.random.Generator, n: int) -> Arguments:
         The model is the start plus *all* its trees, and the next tree has to mend what that whole
         model still gets wrong. For film A, 95 − (70 + 21 + 3) = 1.
     """,
+    mistakes={
+        "Only the last tree is added to the start. The earlier trees stay in the model: add them "
+        "all.": lambda y, start, trees: y - start - trees[-1],
+        "You averaged the trees. Each mends what the others left, so their outputs add up.": (
+            lambda y, start, trees: y - start - np.mean(trees, axis=0)
+        ),
+    },
 )
 def next_residuals(y: np.ndarray, start: float, tree_outputs: list[np.ndarray]) -> np.ndarray:
     """Return the residuals for the next tree.

@@ -21,6 +21,11 @@ def _rate(rng: np.random.Generator) -> float:
         The rate shrinks the new correction and nothing else. What the model has already learnt
         stays whole: 71.17 + 0.1 × 16.83 = 72.85.
     """,
+    mistakes={
+        "The rate shrank the old prediction too. It applies only to the new tree's leaf values.": (
+            lambda prediction, values, rate: rate * (prediction + values)
+        ),
+    },
 )
 def take_step(prediction: np.ndarray, leaf_values: np.ndarray, learning_rate: float) -> np.ndarray:
     """Return the predictions after one step. `leaf_values` has one a row."""
@@ -39,6 +44,14 @@ def take_step(prediction: np.ndarray, leaf_values: np.ndarray, learning_rate: fl
         Predicting replays training. Every tree was fitted to what was left after the *shrunken*
         steps before it, so the same rate has to be used again. The start was never shrunk.
     """,
+    mistakes={
+        "The rate is applied to the start. Only the trees are shrunk; the start counts in full.": (
+            lambda start, values, rate: rate * (start + sum(values))
+        ),
+        "You averaged the trees. In boosting, their steps add up.": (
+            lambda start, values, rate: start + rate * np.mean(values)
+        ),
+    },
 )
 def predict_person(start: float, leaf_values: np.ndarray, learning_rate: float) -> float:
     """Return one person's prediction. `leaf_values` has theirs from each tree."""
@@ -59,6 +72,14 @@ def predict_person(start: float, leaf_values: np.ndarray, learning_rate: float) 
         prediction closes in: 16.83, then 15.15, then 13.64. Halve the rate and you need about
         twice the rounds to get as close.
     """,
+    mistakes={
+        "Your steps are all the same size. Each tree is fitted to what is left, so they shrink.": (
+            lambda residual, rate, n: residual * (1 - n * rate)
+        ),
+        "The rate is the share that a round removes. The share left is `1 - learning_rate`.": (
+            lambda residual, rate, n: residual * rate**n
+        ),
+    },
 )
 def residual_left(residual: float, learning_rate: float, n_rounds: int) -> float:
     """Return the residual left, for a row that always has a leaf to itself."""

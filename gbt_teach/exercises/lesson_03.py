@@ -54,6 +54,16 @@ def _column_and_threshold(rng: np.random.Generator, n: int) -> Arguments:
     return x, residuals, float(rng.choice(x[1:]) + rng.choice([0, 0.5]))
 
 
+def _unweighted_error(x: np.ndarray, residuals: np.ndarray, threshold: float) -> float:
+    return sum(side.var() for side in (residuals[x <= threshold], residuals[x > threshold]))
+
+
+_UNWEIGHTED = (
+    "The two sides' MSEs count equally, so a side with one row matters as much as a side with "
+    "twenty. Weight each by its share of the rows."
+)
+
+
 exercise(
     example=lambda: (np.array([1, 2, 3]), np.array([0.1, 0, -0.1]), 1.5),
     inputs=_column_and_threshold,
@@ -70,11 +80,20 @@ exercise(
         of the rows. Without those weights, cutting off a single row would always look good.
     """,
     mistakes={
+        _UNWEIGHTED: _unweighted_error,
         "That is the plain average of the two sides' MSEs. Weight each by its share of the rows.": (
-            lambda x, r, t: (r[x <= t].var() + r[x > t].var()) / 2
+            lambda x, r, t: _unweighted_error(x, r, t) / 2
         ),
+        "You squared the residuals themselves, which no cut can change. Subtract each side's own "
+        "mean first.": lambda x, r, t: np.mean(r**2),
     },
 )(split_error)
+
+
+_NOT_HALFWAY = (
+    "The threshold should be halfway between two neighbouring, different values of `x`. Halfway "
+    "leaves room on both sides for new rows."
+)
 
 
 def _judge_cut(threshold: float | None, x: np.ndarray, residuals: np.ndarray) -> str | None:
@@ -83,13 +102,26 @@ def _judge_cut(threshold: float | None, x: np.ndarray, residuals: np.ndarray) ->
         return None if threshold is None else "All of `x` is the same, so return None."
     if not isinstance(threshold, float | int | np.number):
         return "Return the threshold alone, as one number."
-    values = np.unique(x)
-    if not np.isclose((values[:-1] + values[1:]) / 2, threshold).any():
-        return "The threshold should be halfway between two neighbouring, different values of `x`."
+    if not np.isclose(_halfway(np.unique(x)), threshold).any():
+        return _NOT_HALFWAY
     yours, lowest = (split_error(x, residuals, cut) for cut in (threshold, best))
     if np.isclose(yours, lowest):
         return None
     return f"Your cut leaves an error of {yours:.4g}, but another leaves only {lowest:.4g}."
+
+
+def _halfway(values: np.ndarray) -> np.ndarray:
+    return (values[:-1] + values[1:]) / 2
+
+
+def _lowest(error: Callable, x: np.ndarray, residuals: np.ndarray) -> float | None:
+    return min(_halfway(np.unique(x)), key=lambda t: error(x, residuals, t), default=None)
+
+
+def _cut_at_any_row(x: np.ndarray, residuals: np.ndarray) -> float:
+    order = np.argsort(x, kind="stable")
+    place = _lowest(split_error, np.arange(len(x)), residuals[order])
+    return _halfway(x[order])[int(place or 0)]
 
 
 exercise(
@@ -108,6 +140,14 @@ exercise(
         each gap is enough. Repeats are dropped first, because no question about `x` can separate
         two rows with the same `x`.
     """,
+    mistakes={
+        _UNWEIGHTED: lambda x, r: _lowest(_unweighted_error, x, r),
+        "You cut between two equal values, and no threshold can separate those. Cut only between "
+        "different values: `np.unique` drops the repeats.": _cut_at_any_row,
+        "That is the lowest error. Return the threshold that gives it.": (
+            lambda x, r: None if (t := best_split(x, r)) is None else split_error(x, r, t)
+        ),
+    },
 )(best_split)
 
 
@@ -122,6 +162,16 @@ def _grown(grow: Function, X: np.ndarray, residuals: np.ndarray, depth: int) -> 
         return f"with an error of {split_error(~left, residuals[rows], 0.5):.4g}"
 
     return nodes(grow(X, residuals, depth), X, error)
+
+
+def _swapped(tree: Any) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    other = {"left": "right", "right": "left"}
+    return {other.get(key, key): _swapped(part) for key, part in tree.items()}
+
+
+_SIDES_SWAPPED = "Left and right are swapped. Rows with a value `<=` the threshold go left."
 
 
 exercise(
@@ -142,6 +192,9 @@ exercise(
         one level less. The recursion ends when the depth is used up or no column can be cut. The
         search is greedy: it takes the best question now, and never looks ahead.
     """,
+    mistakes={
+        _SIDES_SWAPPED: lambda X, r, depth: _swapped(grow_tree(X, r, depth)),
+    },
 )(grow_tree)
 
 
@@ -151,6 +204,12 @@ _WEIGHT_TREE = {
     "left": {"column": 0, "threshold": 1.55, "left": -14.67, "right": 4.83},
     "right": {"column": 1, "threshold": 30, "left": 3.83, "right": 16.83},
 }
+
+
+def _next_node(node: Any, row: np.ndarray) -> Any:
+    if not isinstance(node, dict):
+        return node
+    return node["left" if row[node["column"]] <= node["threshold"] else "right"]
 
 
 def _tree_and_new_rows(rng: np.random.Generator, n: int) -> Arguments:
@@ -173,4 +232,8 @@ exercise(
         Predicting needs neither the truth nor the residuals, only the questions, so it works for
         rows that the tree has never seen. It must use the same `<=` as growing did.
     """,
+    mistakes={
+        "A row stops after one question, where there is another to answer. Keep going `while` the "
+        "node is a dict.": lambda tree, X: [_next_node(tree, row) for row in X],
+    },
 )(predict_tree)

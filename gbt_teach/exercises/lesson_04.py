@@ -1,12 +1,13 @@
 """The loop, from scratch: a whole booster on the trees of lesson 03."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from gbt_teach.exercises.answers import Parts
 from gbt_teach.exercises.catalogue import Arguments, Function, exercise
-from gbt_teach.scratch import fit_booster, predict_booster, predict_tree
+from gbt_teach.scratch import fit_booster, grow_tree, predict_booster, predict_tree
 
 ROUNDS_ARE = "the start, then the leaf value that each round's tree gives each row"
 
@@ -23,6 +24,19 @@ def _training_set(rng: np.random.Generator, n: int) -> Arguments:
     X = np.column_stack([rng.permutation(n), rng.permutation(n)])
     y = rng.uniform(40, 100, n).round(2)  # uneven, so that two different cuts never tie
     return X, y, 2 + n // 4, float(rng.choice([0.1, 0.3, 0.5])), 1 + n // 8
+
+
+def _loop(target: Callable) -> Function:
+    """The boosting loop, with each tree grown on `target(y, the last step)`."""
+
+    def fit(X: np.ndarray, y: np.ndarray, n_trees: int, rate: float, depth: int) -> tuple:
+        step, trees = np.zeros(len(y)), []
+        for _ in range(n_trees):
+            trees.append(grow_tree(X, target(y, step), depth))
+            step = rate * predict_tree(trees[-1], X)
+        return y.mean(), trees
+
+    return fit
 
 
 exercise(
@@ -42,6 +56,15 @@ exercise(
         grown on what the *whole* model still gets wrong. The start and the trees are all that
         needs keeping: the running total can be rebuilt from them for any row.
     """,
+    mistakes={
+        "The trees are grown on `y`. Grow each on the residuals, `y - prediction`.": (
+            _loop(lambda y, step: y)
+        ),
+        "Every tree is the same, because the residuals never change. Update the predictions, and "
+        "take new residuals, inside the loop.": _loop(lambda y, step: y - y.mean()),
+        "Each step is added to the start, so the earlier steps are lost. Add it to the running "
+        "total.": _loop(lambda y, step: y - y.mean() - step),
+    },
 )(fit_booster)
 
 
@@ -72,4 +95,9 @@ exercise(
         This repeats the sum that training built up, in the same order and at the same rate. On
         the training rows it therefore gives exactly the loop's last `prediction`.
     """,
+    mistakes={
+        "You averaged the trees, as a forest does. In boosting, their steps add up.": (
+            lambda start, trees, X, rate: predict_booster(start, trees, X, rate / (len(trees) or 1))
+        ),
+    },
 )(predict_booster)

@@ -12,6 +12,11 @@ def _small_model(rng: np.random.Generator, n: int) -> Arguments:
     return rng.integers(5, 20, n), float(rng.integers(8, 16)), outputs, 0.5 if n % 2 else 0.1
 
 
+def _misses(y: np.ndarray, start: float, outputs: list[np.ndarray], rate: float) -> np.ndarray:
+    """Each row's residual after 0, 1, 2, ... trees."""
+    return y - start - rate * np.cumsum([np.zeros(len(y)), *outputs], axis=0)
+
+
 @exercise(
     example=lambda: (np.array([12, 8]), 10, [np.array([2, -2]), np.array([2, 0])], 0.5),
     inputs=_small_model,
@@ -23,6 +28,11 @@ def _small_model(rng: np.random.Generator, n: int) -> Arguments:
         The model with three trees is the model with two, plus one step. So one pass through the
         trees scores every smaller model too, and choosing the number of trees needs no refitting.
     """,
+    mistakes={
+        "You squared the mean residual, in which misses cancel. Square first, then average.": (
+            lambda *arguments: _misses(*arguments).mean(axis=1) ** 2
+        ),
+    },
 )
 def error_by_round(
     y: np.ndarray, start: float, tree_outputs: list[np.ndarray], learning_rate: float
@@ -41,6 +51,15 @@ def _bumpy_curve(rng: np.random.Generator, n: int) -> Arguments:
     return (100 + np.cumsum(changes)).tolist(), int(rng.integers(2, 4))
 
 
+def _last_round_seen(errors: list[float], patience: int) -> int:
+    return min(rounds_to_keep(errors, patience) + patience, len(errors) - 1)
+
+
+def _never_resetting(errors: list[float], patience: int) -> int:
+    failures = np.cumsum(np.diff(np.minimum.accumulate(errors)) == 0)
+    return int(np.argmin(errors[: np.searchsorted(failures, patience) + 2]))
+
+
 @exercise(
     example=lambda: ([9, 6, 4, 5, 3, 4, 5, 2], 2),
     inputs=_bumpy_curve,
@@ -56,10 +75,14 @@ def _bumpy_curve(rng: np.random.Generator, n: int) -> Arguments:
     """,
     mistakes={
         "That is the round at which you stop. Keep the best round, which came earlier.": (
-            lambda errors, wait: min(rounds_to_keep(errors, wait) + wait, len(errors) - 1)
+            _last_round_seen
         ),
         "That is the lowest error of the whole list. Once patience runs out, the later trees are "
         "never grown, so you cannot look at them.": lambda errors, patience: np.argmin(errors),
+        "That is the error itself. Return the number of its round.": (
+            lambda errors, patience: errors[rounds_to_keep(errors, patience)]
+        ),
+        "The wait never restarts. A new lowest error sets the count back to 0.": _never_resetting,
     },
 )
 def rounds_to_keep(errors: list[float], patience: int) -> int:

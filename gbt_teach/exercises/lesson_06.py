@@ -67,8 +67,17 @@ def measure_gradient(loss: Any, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         equally hard. The signs chose who shares the leaf; the plain residuals say how far to go.
     """,
     mistakes={
+        "That is the mean residual, which one outlier can drag away. Take the median.": (
+            lambda y, score: np.mean(y - score)
+        ),
         "That is the mean of the signs, which has no units and never passes 1. Split on the "
         "signs, but store the median of `y - score`.": lambda y, score: np.sign(y - score).mean(),
+        "That is the median of the signs. Take the median of the residuals themselves.": (
+            lambda y, score: np.median(np.sign(y - score))
+        ),
+        "That is a difference of medians. Subtract row by row first, then take one median.": (
+            lambda y, score: np.median(y) - np.median(score)
+        ),
     },
 )
 def absolute_leaf(y: np.ndarray, score: np.ndarray) -> float:
@@ -78,6 +87,14 @@ def absolute_leaf(y: np.ndarray, score: np.ndarray) -> float:
 
 def _both_methods(cls: Function, y: np.ndarray, score: np.ndarray) -> Parts:
     return Parts({"the loss": cls().loss(y, score), "the gradient": cls().gradient(y, score)})
+
+
+class _WrongSide:
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return Cautious().loss(score, y)
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return -Cautious().gradient(score, y)
 
 
 @exercise(
@@ -94,6 +111,9 @@ def _both_methods(cls: Function, y: np.ndarray, score: np.ndarray) -> Parts:
         `score - y` times that constant. Rows that are guessed too low pull four times as hard,
         and the fit settles above the mean.
     """,
+    mistakes={
+        "The cost is on the wrong side. A guess is too low where `score < y`.": _WrongSide,
+    },
 )
 class Cautious:
     """Half the squared error, times 4 where the score is too low."""

@@ -26,7 +26,16 @@ exercise(
         With no questions asked, the best probability is the share of 1s. The model keeps its
         score in log-odds, so the start is the score that the sigmoid turns into that share.
     """,
+    mistakes={
+        "That is the probability. The start is a score, so turn it into log-odds.": np.mean,
+    },
 )(starting_log_odds)
+
+
+_MEAN_LEAF = (
+    "That leaf is the mean residual, which is right for squared error only. Under log loss, divide "
+    "the summed residuals by the summed curvature, `p * (1 - p)`, not by the number of rows."
+)
 
 
 exercise(
@@ -41,6 +50,14 @@ exercise(
         how fast that slope flattens. One over the other is the distance to where it would be
         flat: one Newton step, measured in log-odds.
     """,
+    mistakes={
+        _MEAN_LEAF: lambda y, p: np.mean(y - p),
+        "You divided row by row and then added up. Sum first, top and bottom, and divide once.": (
+            lambda y, p: np.sum((y - p) / (p * (1 - p)))
+        ),
+        "You averaged each row's own step, so one confident row can swamp the rest. Sum first, top "
+        "and bottom, and divide once.": lambda y, p: np.mean((y - p) / (p * (1 - p))),
+    },
 )(leaf_log_odds)
 
 
@@ -64,6 +81,11 @@ exercise(
         "can pass 1. Turn `p` into log-odds first, and turn the total back afterwards.": (
             lambda p, leaf, rate: p + rate * leaf
         ),
+        "Clipping hides the fault: a step in log-odds is still being added to a probability.": (
+            lambda p, leaf, rate: np.clip(p + rate * leaf, 0, 1)
+        ),
+        "The sigmoid at the end is right, but `p` went in as if it were a score. Turn it into "
+        "log-odds before adding the step.": lambda p, leaf, rate: sigmoid(p + rate * leaf),
     },
 )
 def next_probability(p: float, leaf_value: float, learning_rate: float) -> float:
@@ -89,4 +111,14 @@ exercise(
         This is the round of a regressor with two changes: the residuals come from the
         probabilities, and each leaf takes a Newton step. The scores stay in log-odds throughout.
     """,
+    mistakes={
+        _MEAN_LEAF: lambda y, score, leaves, rate: (
+            score + rate * np.array([np.mean((y - sigmoid(score))[leaves == k]) for k in leaves])
+        ),
+        "A step is added to a probability. Add it to `score`, which is in log-odds as it is.": (
+            lambda y, score, leaves, rate: (
+                sigmoid(score) + two_class_round(y, score, leaves, rate) - score
+            )
+        ),
+    },
 )(two_class_round)

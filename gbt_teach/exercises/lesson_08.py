@@ -88,6 +88,18 @@ def _model_and_folds(rng: np.random.Generator, n: int) -> Arguments:
         `fit` starts afresh each time, so each score comes from a model that has never seen the
         rows on which it is scored.
     """,
+    mistakes={
+        "The model is fitted on every row, so there are training rows in the test fold. Fit it "
+        "inside the loop, on that fold's training rows only.": lambda model, X, y, folds: (
+            fold_scores(model, X, y, [(np.arange(len(y)), held) for _, held in folds])
+        ),
+        "Those are training scores. Score each model on its held-out rows.": (
+            lambda model, X, y, folds: fold_scores(model, X, y, [(a, a) for a, _ in folds])
+        ),
+        "Each model is scored on the whole table, which is mostly its own training rows.": (
+            lambda model, X, y, folds: [model.fit(X[a], y[a]).score(X, y) for a, _ in folds]
+        ),
+    },
 )
 def fold_scores(model: Any, X: np.ndarray, y: np.ndarray, folds: list[Fold]) -> list[float]:
     """Return the model's held-out score in each fold."""
@@ -118,6 +130,12 @@ def _score_tables(rng: np.random.Generator, n: int) -> Arguments:
     mistakes={
         "That is the tuned score: the numbers that chose the winners are also reported. Choose "
         "with `inner`, and report `outer`.": lambda inner, outer: inner.max(axis=1).mean(),
+        "The held-out rows choose the setting, so they flatter it. Choose with `inner`.": (
+            lambda inner, outer: outer.max(axis=1).mean()
+        ),
+        "That is the best score of an ordinary grid search, chosen on the rows that score it.": (
+            lambda inner, outer: outer.mean(axis=0).max()
+        ),
         "One setting is chosen for all folds. But each fold's held-out rows are training rows in "
         "the others, so they had a say. Let each fold choose for itself.": (
             lambda inner, outer: outer[:, inner.mean(axis=0).argmax()].mean()

@@ -78,6 +78,10 @@ def _table_and_samples(rng: np.random.Generator, n: int) -> Arguments:
         Every tree is fitted to `y` itself and is a whole answer, so the trees are averaged. None
         needs to know about another, which is why they can all be grown at the same time.
     """,
+    mistakes={
+        "You added the trees up, as boosting does. Each of these predicts `y` itself, so take "
+        "their mean.": lambda X, y, rows, new: len(rows) * bagged_prediction(X, y, rows, new),
+    },
 )
 def bagged_prediction(X: np.ndarray, y: np.ndarray, samples: list, X_new: np.ndarray) -> np.ndarray:
     """Fit a full tree to each sample, and return their mean prediction for `X_new`."""
@@ -96,6 +100,11 @@ def _weights_and_errors(rng: np.random.Generator, n: int) -> Arguments:
     return weight / weight.sum(), wrong
 
 
+def _grown_by(factor: Callable, error: float, weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+    grown = np.where(wrong, weight * factor((1 - error) / error), weight)
+    return grown / grown.sum()
+
+
 @exercise(
     example=lambda: (np.full(4, 0.25), np.arange(4) == 0),
     inputs=_weights_and_errors,
@@ -109,6 +118,14 @@ def _weights_and_errors(rng: np.random.Generator, n: int) -> Arguments:
         After rescaling, each side has exactly half. On these weights the last tree is no better
         than a coin, so the next one has to find something new.
     """,
+    mistakes={
+        "The error counts rows, as if all weighed the same. Add up the weights of the wrong "
+        "rows.": lambda w, wrong: _grown_by(float, wrong.mean(), w, wrong),
+        "You multiplied by the say, which is the log of the odds. Multiply by the odds "
+        "themselves, `(1 - error) / error`.": (
+            lambda w, wrong: _grown_by(np.log, w @ wrong, w, wrong)
+        ),
+    },
 )
 def reweight(weight: np.ndarray, wrong: np.ndarray) -> np.ndarray:
     """Return AdaBoost's next weights, which add up to 1."""

@@ -26,6 +26,11 @@ exercise(
         The leaf's cost is the parabola `G·w + ½(H + λ)·w²`. Its slope, `G + (H + λ)·w`, is zero
         at `w = -G / (H + λ)`.
     """,
+    mistakes={
+        "λ is added to every row's hessian. Add it once, to their sum.": (
+            lambda g, h, penalty: newton_leaf(g, h + penalty, 0)
+        ),
+    },
 )(newton_leaf)
 
 
@@ -46,6 +51,16 @@ exercise(
         The split replaces one leaf with two, so it gains what the two are worth, less what the
         one was worth. λ is charged in each of the three, which is why a gain can be negative.
     """,
+    mistakes={
+        "That is half the gain, as in the XGBoost paper. The library leaves the ½ out.": (
+            lambda *cut: newton_gain(*cut) / 2
+        ),
+        "You squared each gradient and then added. Add first, so that rows which pull opposite "
+        "ways cancel.": lambda g, h, left, p: sum(
+            sign * np.sum(g[rows] ** 2) / (h[rows].sum() + p)
+            for sign, rows in ((1, left), (1, ~left), (-1, slice(None)))
+        ),
+    },
 )(newton_gain)
 
 

@@ -53,6 +53,12 @@ def _shuffle_inputs(rng: np.random.Generator, n: int) -> Arguments:
         fitted again, so the fall says how much *this* model leans on the column, and not whether
         another could manage without it.
     """,
+    mistakes={
+        "The two scores are always the same. Is the second from the shuffled copy? Did you take "
+        "`.to_numpy()` first? Without it, pandas puts the values back by their row labels.": (
+            lambda *arguments: 0.0
+        ),
+    },
 )
 def shuffle_importance(
     model: Any, X: pd.DataFrame, y: pd.Series, column: str, order: np.ndarray
@@ -80,6 +86,10 @@ def _dependence_inputs(rng: np.random.Generator, n: int) -> Arguments:
         changes along the curve is the model's response to that column alone.
     """,
     mistakes={
+        "You averaged only the rows that already have the value, and those differ in other "
+        "columns too. Give the value to every row.": lambda model, X, column, values: [
+            pd.Series(model.predict(X))[X[column].to_numpy() == value].mean() for value in values
+        ],
         "You predicted for one average row. Predict for every row first, and average afterwards.": (
             lambda model, X, *rest: dependence_curve(model, X.mean().to_frame().T, *rest)
         ),
@@ -92,6 +102,10 @@ def dependence_curve(model: Any, X: pd.DataFrame, column: str, values: list) -> 
         changed[column] = value
         means.append(model.predict(changed).mean())
     return means
+
+
+def _beyond(X_train: np.ndarray, X_new: np.ndarray) -> np.ndarray:
+    return np.clip(X_new, X_train.min(axis=0), X_train.max(axis=0)) != X_new
 
 
 def _old_and_new(rng: np.random.Generator, n: int) -> Arguments:
@@ -110,6 +124,11 @@ def _old_and_new(rng: np.random.Generator, n: int) -> Arguments:
         Every threshold lies within the training range, so a tree treats any value beyond it like
         the value at the edge. A row that passes may still be an unseen *combination* of values.
     """,
+    mistakes={
+        "One range serves for the whole table. Each column has its own: use `axis=0`.": (
+            lambda X_train, X_new: _beyond(X_train.ravel(), X_new).any(axis=1)
+        ),
+    },
 )
 def out_of_range(X_train: np.ndarray, X_new: np.ndarray) -> np.ndarray:
     """Return True for each new row that has a value beyond its column's range."""

@@ -1,5 +1,7 @@
 """Your own table: a baseline, a leak check, a tuned setting and a verdict."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -26,6 +28,20 @@ exercise(
         The commonest class is the constant that is right most often, and the mean is the
         constant with the least squared error. A model has to beat these to be of any use.
     """,
+    mistakes={
+        "For numbers you took the median. The mean has the lower squared error.": (
+            lambda y, classes: y.mode()[0] if classes else y.median()
+        ),
+        "That is how many rows the commonest class has. Return its label: `idxmax`, not `max`.": (
+            lambda y, classes: y.value_counts().max() if classes else y.mean()
+        ),
+        "`mode()` gives a Series, since labels can tie. Take its first entry, with `[0]`.": (
+            lambda y, classes: y.mode() if classes else y.mean()
+        ),
+        "For numbers you took the commonest value. When `classes` is False, return the mean.": (
+            lambda y, classes: y.mode()[0]
+        ),
+    },
 )(baseline_guess)
 
 
@@ -46,7 +62,30 @@ exercise(
         The loss before any tree is the baseline's. Dividing by it gives one scale for every table
         and every loss: 0 for a model that adds nothing, and 1 for a perfect one.
     """,
+    mistakes={
+        "That is the share that is left. Subtract it from 1.": (
+            lambda losses: losses.min() / losses[0]
+        ),
+        "You took the last loss. Early stopping keeps the round with the lowest.": (
+            lambda losses: 1 - losses[-1] / losses[0]
+        ),
+        "That is the fall in the loss's own units. Divide it by the first loss.": (
+            lambda losses: losses[0] - losses.min()
+        ),
+    },
 )(share_removed)
+
+
+def _picking(
+    merit: Callable = np.min, rounds: Callable = np.argmin, middle: Callable = np.median
+) -> Callable:
+    """The choice with one part changed."""
+
+    def pick(curves: dict[int, list[np.ndarray]]) -> tuple[int, int]:
+        depth = min(curves, key=lambda depth: np.mean([merit(each) for each in curves[depth]]))
+        return depth, int(middle([rounds(each) for each in curves[depth]]))
+
+    return pick
 
 
 exercise(
@@ -61,7 +100,26 @@ exercise(
         Each depth is judged at its own best round, since deep trees need fewer rounds than
         shallow ones. The median keeps one odd fold from deciding the number of rounds.
     """,
+    mistakes={
+        "That depth has the highest loss. Lower is better.": (
+            _picking(merit=lambda curve: -curve.min())
+        ),
+        "The depths are compared at their last round. Compare each curve's lowest loss.": (
+            _picking(merit=lambda curve: curve[-1])
+        ),
+        "That is one round too many. A curve begins at round 0, before any tree.": (
+            _picking(rounds=lambda curve: curve.argmin() + 1)
+        ),
+        "That is the mean of the best rounds. Take their median.": _picking(middle=np.mean),
+        "That is where the fits stopped, some rounds after their best. Use `argmin`.": (
+            _picking(rounds=lambda curve: len(curve) - 1)
+        ),
+    },
 )(pick_setting)
+
+
+def _around(centre: float, standard_error: float) -> tuple[float, float]:
+    return centre - 2 * standard_error, centre + 2 * standard_error
 
 
 exercise(
@@ -76,4 +134,14 @@ exercise(
         row takes that out, as subtracting fold by fold did in lesson 10. If the whole range is
         above zero, luck is an unlikely explanation of the win.
     """,
+    mistakes={
+        "The sign is flipped. The saving is the baseline's loss minus the model's.": (
+            lambda baseline, model: saving_range(model, baseline)
+        ),
+        "That is the spread of single rows. For the spread of their mean, divide by the square "
+        "root of their number.": lambda a, b: _around((a - b).mean(), (a - b).std(ddof=1)),
+        "The range reaches one standard error each way. Make it two.": (
+            lambda a, b: _around((a - b).mean(), (a - b).std(ddof=1) / np.sqrt(len(a)) / 2)
+        ),
+    },
 )(saving_range)

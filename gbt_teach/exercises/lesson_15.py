@@ -52,6 +52,17 @@ def precision_and_recall(y: np.ndarray, p: np.ndarray, threshold: float) -> tupl
         Only comparisons enter, so the answer depends on the order of the probabilities and not on
         their size. A model that gives every row the same `p` ties every pair, and scores a half.
     """,
+    mistakes={
+        "A tie counts as a loss here. It is worth half a win.": (
+            lambda y, p: auc_by_pairs(y, p - 1e-9 * y)
+        ),
+        "A tie counts as a win here. It is worth half of one.": (
+            lambda y, p: auc_by_pairs(y, p + 1e-9 * y)
+        ),
+        "You counted the pairs that are the wrong way round. The 1 should have the higher `p`.": (
+            lambda y, p: 1 - auc_by_pairs(y, p)
+        ),
+    },
 )
 def auc_by_pairs(y: np.ndarray, p: np.ndarray) -> float:
     """Return the share of the pairs of a 1 and a 0 in which the 1 has the higher `p`."""
@@ -72,6 +83,15 @@ def auc_by_pairs(y: np.ndarray, p: np.ndarray) -> float:
         One row cannot show whether 0.3 was right: it is a 1 or it is not. Many rows that were
         given about 0.3 can, and the mean of their 0s and 1s is the share that came true.
     """,
+    mistakes={
+        "A bin with no rows gave `nan`. Leave it out.": lambda y, p, n_bins: [
+            [np.mean(part[p * n_bins // 1 == each]) for each in range(n_bins)] for part in (p, y)
+        ],
+        "`said` holds the middle of each bin. Use the mean `p` of its rows, which may crowd at "
+        "one end.": lambda y, p, n_bins: calibration_table(
+            y, (p * n_bins // 1 + 0.5) / n_bins, n_bins
+        ),
+    },
 )
 def calibration_table(y: np.ndarray, p: np.ndarray, n_bins: int) -> tuple[list, list]:
     """Return `(said, happened)`: the mean `p` and the share of 1s in each bin that has rows."""

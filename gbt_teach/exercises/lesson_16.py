@@ -37,6 +37,12 @@ def _with_known(rng: np.random.Generator, n: int) -> Arguments:
     return tree, row, order[: rng.integers(len(order) + 1)]
 
 
+def _evenly(tree: Any) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    return {key: _evenly(part) for key, part in tree.items()} | {"left_share": 0.5}
+
+
 @exercise(
     example=lambda: (*_film_a(), [0]),
     inputs=_with_known,
@@ -49,6 +55,14 @@ def _with_known(rng: np.random.Generator, n: int) -> Arguments:
         With every column known, this is the ordinary walk to a leaf. With none, each leaf is
         weighted by the share of the training rows that reached it, which gives their mean.
     """,
+    mistakes={
+        "Both sides of an unknown question count equally here. Weight them by `left_share`.": (
+            lambda tree, row, known: expected_leaf(_evenly(tree), row, known)
+        ),
+        "The row answers every question. It may answer only those whose column is in `known`.": (
+            lambda tree, row, known: expected_leaf(tree, row, list(range(len(row))))
+        ),
+    },
 )
 def expected_leaf(tree: Any, row: list, known: list[int]) -> float:
     """Return the tree's mean leaf value, when only the `known` columns of `row` may be read."""
@@ -73,6 +87,14 @@ def expected_leaf(tree: Any, row: list, known: list[int]) -> float:
         Each column's change starts where the last one's ended. So in any order, the changes add
         up to the whole way from knowing nothing to the prediction.
     """,
+    mistakes={
+        "Each column is revealed alone. Those that came before it must stay known.": (
+            lambda tree, row, order: [
+                expected_leaf(tree, row, [column]) - expected_leaf(tree, row, [])
+                for column in sorted(order)
+            ]
+        ),
+    },
 )
 def credit_in_order(tree: Any, row: list, order: list[int]) -> np.ndarray:
     """Return, by column, how far `expected_leaf` moves when that column's turn comes."""
@@ -81,6 +103,10 @@ def credit_in_order(tree: Any, row: list, order: list[int]) -> np.ndarray:
         before = expected_leaf(tree, row, order[:turn])
         credit[column] = expected_leaf(tree, row, order[: turn + 1]) - before
     return credit
+
+
+def _over(tree: Any, row: list, *orders: range) -> np.ndarray:
+    return np.mean([credit_in_order(tree, row, list(order)) for order in orders], axis=0)
 
 
 @exercise(
@@ -94,6 +120,11 @@ def credit_in_order(tree: Any, row: list, order: list[int]) -> np.ndarray:
         Every order's credits have the same total, so their mean has it too. And no column is
         favoured, since each comes first, and last, equally often.
     """,
+    mistakes={
+        "Forwards and backwards are all the orders of two columns, but three columns have six.": (
+            lambda tree, row: _over(tree, row, range(len(row)), range(len(row))[::-1])
+        ),
+    },
 )
 def tree_shapley(tree: Any, row: list) -> np.ndarray:
     """Return each column's Shapley value: its mean credit over every order."""

@@ -5,8 +5,9 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from gbt_teach.exercises.catalogue import Arguments, exercise
+from gbt_teach.exercises.catalogue import Arguments, Function, exercise
 from gbt_teach.exercises.lesson_03 import NODES_ARE, nodes
 from gbt_teach.exercises.lesson_04 import ROUNDS_ARE, rounds
 from gbt_teach.scratch import grow_newton_tree, newton_gain, newton_leaf, predict_tree
@@ -25,6 +26,13 @@ def _one_leaf(X: np.ndarray, g: np.ndarray, h: np.ndarray, **rules: float) -> fl
     return 0.25
 
 
+def _with_sigmoid(X: Any, y: Any, n_trees: int, rate: float, grow: Function, rules: dict) -> tuple:
+    def grow_on_p(X: Any, g: Any, mu: Any, **rules: Any) -> Any:
+        return grow(X, mu / (1 + mu) - y, mu / (1 + mu), **rules)
+
+    return fit_poisson(X, y, n_trees, rate, grow_on_p, rules)
+
+
 @exercise(
     example=lambda: (np.array([[0], [1]]), np.array([20, 180]), 1, 1.0, grow_newton_tree, _RULES),
     inputs=_counts,
@@ -39,6 +47,7 @@ def _one_leaf(X: np.ndarray, g: np.ndarray, h: np.ndarray, **rules: float) -> fl
         The tree sees only `g` and `h`, so a new loss needs no new tree. The scores still add up;
         it is their exponential, the count, that multiplies.
     """,
+    mistakes={"The sigmoid is still there. A count is `np.exp(score)`.": _with_sigmoid},
 )
 def fit_poisson(
     X: np.ndarray, y: np.ndarray, n_trees: int, learning_rate: float, grow: Callable, rules: dict
@@ -70,6 +79,31 @@ def _four_hours() -> Arguments:
     return X, 60.0 - y, np.ones(4), 2, 0, 0, 0, 0, -np.inf, np.inf
 
 
+def _stump_by_stump(below: Function) -> Function:
+    """A tree whose first question is right, and whose sides `below` grows with no new bounds."""
+
+    def grow(X: Any, g: Any, h: Any, depth: int, *rest: Any) -> Any:
+        tree = grow_rising_tree(X, g, h, min(depth, 1), *rest)
+        if isinstance(tree, dict):
+            left = X[:, tree["column"]] <= tree["threshold"]
+            for side, rows in [("left", left), ("right", ~left)]:
+                tree[side] = below(X[rows], g[rows], h[rows], depth - 1, *rest)
+        return tree
+
+    return grow
+
+
+def _forbidding_only(*arguments: Any) -> Any:
+    return _stump_by_stump(_forbidding_only)(*arguments)
+
+
+def _pruned_unclipped(
+    X: Any, g: Any, h: Any, depth: int, fine: float, gamma: float, *rest: Any
+) -> Any:
+    tree = grow_rising_tree(X, g, h, depth, fine, gamma, *rest)
+    return newton_leaf(g, h, fine) if gamma and not isinstance(tree, dict) else tree
+
+
 @exercise(
     example=_four_hours,
     inputs=_grid,
@@ -89,6 +123,14 @@ def _four_hours() -> Arguments:
         Two rows that differ only in the rising column can part only at a cut of that column. From
         there on, one meets no leaf above `middle` and the other none below it.
     """,
+    mistakes={
+        "The sides are grown by `grow_newton_tree`. Rename the two calls inside your copy too.": (
+            _stump_by_stump(lambda *arguments: grow_newton_tree(*arguments[:7]))
+        ),
+        "A leaf that pruning leaves behind is not clipped. Clip that one too.": _pruned_unclipped,
+        "Falling cuts are skipped, but no new bounds are handed down. After a cut of `rising`, "
+        "the left side's `high` and the right side's `low` are the middle.": _forbidding_only,
+    },
 )
 def grow_rising_tree(
     X: np.ndarray, g: np.ndarray, h: np.ndarray, depth: int, reg_lambda: float, gamma: float,
@@ -125,6 +167,11 @@ def grow_rising_tree(
     return {"column": column, "threshold": threshold, "left": yes, "right": no}
 
 
+def _with_own_y(labels: np.ndarray, y: np.ndarray, prior: float) -> pd.Series:
+    groups = pd.Series(y).groupby(labels)
+    return (groups.cumsum() + prior) / (groups.cumcount() + 2)
+
+
 @exercise(
     example=lambda: (np.array(list("ABACA")), np.array([40, 20, 60, 200, 180]), 100),
     inputs=lambda rng, n: (rng.choice(list("ABC"), n), 10 * rng.integers(0, 20, n), 10 * n),
@@ -137,6 +184,7 @@ def grow_rising_tree(
         Each row is encoded as a new row would be: from other rows' targets alone. So the column is
         no more use in training than it will be afterwards.
     """,
+    mistakes={"The row's own `y` is in its number: the leak. Stop before it.": _with_own_y},
 )
 def ordered_means(labels: np.ndarray, y: np.ndarray, prior: float) -> np.ndarray:
     """Return, for each row, the mean of `prior` and the `y` of earlier rows with its label."""

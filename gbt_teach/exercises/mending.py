@@ -19,15 +19,16 @@ from gbt_teach.exercises.edits import Edit, Stock, edits, pieces
 from gbt_teach.exercises.inspection import outside_names
 from gbt_teach.exercises.rewriting import FILE, Code
 
-SECONDS_FOR_A_SEARCH = 2.0  # of the processor's time, so that a busy machine finds as much
 _LINES_AT_FIRST, _MOST_BYTES = 3000, 20_000
 _GROWABLE = list | tuple | str | int | np.ndarray
 _FEWEST_MENDED = 3  # fewer could be chance
 
 
-def mend(exercise: Exercise, code: Code, attempts: list[Attempt]) -> tuple[str, bool]:
+def mend(
+    exercise: Exercise, code: Code, ours: Code, attempts: list[Attempt], seconds: float
+) -> tuple[str, bool]:
     """The best edits in words, and whether the check passes with them."""
-    search = _Search(exercise, code, attempts)
+    search = _Search(exercise, code, ours, attempts, seconds)
     # With two slips, one edit may leave the first few inputs wrong.
     if not (first := search.best(n_tried=1) or search.best(n_tried=6)):
         return "", False
@@ -53,10 +54,12 @@ class _Found(NamedTuple):
 
 
 class _Search:
-    def __init__(self, exercise: Exercise, code: Code, attempts: list[Attempt]) -> None:
-        self.exercise, self.code, self.attempts = exercise, code, attempts
+    def __init__(
+        self, exercise: Exercise, code: Code, ours: Code, attempts: list[Attempt], seconds: float
+    ) -> None:
+        self.exercise, self.code, self.ours, self.attempts = exercise, code, ours, attempts
         self.wrong = [each for each in attempts if each.wrong]
-        self.deadline = time.process_time() + SECONDS_FOR_A_SEARCH
+        self.deadline = time.process_time() + seconds
         self.kinds: dict[str, set] = defaultdict(set)
         self._is_right(code.built(code.trees), self.wrong[0], _LINES_AT_FIRST, self._note_kinds)
 
@@ -79,7 +82,7 @@ class _Search:
         outside = outside_names(self.exercise.solution)
         helpers = [name for name, each in outside.items() if callable(each)]
         names = {*self.kinds, *self.code.notebook, *vars(builtins)}
-        borrowed = [*chain(*(pieces(tree, names) for tree in Code(self.exercise.solution).trees))]
+        borrowed = [*chain(*(pieces(tree, names) for tree in self.ours.trees))]
         by_part = [
             edits(tree, Stock(inspect.getfullargspec(part).args, self.kinds, helpers, borrowed))
             for part, tree in zip(self.code.parts, self.code.trees, strict=True)

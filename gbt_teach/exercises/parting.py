@@ -36,9 +36,11 @@ class _Run(NamedTuple):
     given: set[float]  # numbers that take no working out
 
 
-def parting(exercise: Exercise, code: Code, attempts: list[Attempt]) -> Parting | None:
-    """The place where most of the wrong answers begin, shown on one small input."""
-    recorders, runs = (Recorder(code), Recorder(Code(exercise.solution))), list[_Run]()
+def parting(
+    exercise: Exercise, code: Code, solution: Code, attempts: list[Attempt]
+) -> tuple[str, int] | None:
+    """Where most of the wrong answers begin, in words, and which attempt the words speak of."""
+    recorders, runs = (Recorder(code), Recorder(solution)), list[_Run]()
     wrong, others = ([a for a in attempts if bool(a.complaint) is is_so] for is_so in (True, False))
     for case in sorted(wrong[:5] + wrong[5:14:3] + others[:4], key=attempts.index):
         if sum(len(run.steps + run.others) for run in runs) < _MOST_STEPS:
@@ -53,12 +55,13 @@ def parting(exercise: Exercise, code: Code, attempts: list[Attempt]) -> Parting 
         if found := [each for side in sides if (each := _described(exercise, code, *side))]:
             # Numbers that agree by chance hide a step, so the earliest one quoted is the best.
             votes = Counter(each.line for each in found if each.line)
-            return max(found, key=lambda each: (votes[each.line], -each.lacking))
+            best = max(found, key=lambda each: (votes[each.line], -each.lacking))
+            return best.words, attempts.index(best.case)
     for case, steps, *_ in runs:
         last = [step.site for step in steps if step.site.telling][-1:]
         if last and case.complaint == DIFFERS:
             words = "Your numbers seem right, so look at which you keep and where you put them."
-            return Parting(f"{words} The last step is at {code.line(*last[0][:2])}.", case)
+            return f"{words} The last step is at {code.line(*last[0][:2])}.", attempts.index(case)
     return None
 
 

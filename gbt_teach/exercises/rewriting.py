@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import linecache
 import textwrap
 import warnings
 from collections.abc import Collection
@@ -18,21 +17,28 @@ FILE = "<rewritten>"
 class Code:
     """A function or class as syntax trees, with its helpers that are not among the `trusted`.
 
+    It keeps only the notebook's names that it uses or that are `wanted`, so it can be pickled.
     Raises an OSError or a SyntaxError if there is no `def` to read.
     """
 
-    def __init__(self, work: Function, trusted: Collection[str] = ()) -> None:
+    def __init__(
+        self, work: Function, trusted: Collection[str] = (), wanted: Collection[str] = ()
+    ) -> None:
         self.work, self.parts = work, functions_in(work)
         if not self.parts:
             raise OSError("It is not written in Python.")
-        self.notebook = self.parts[0].__globals__
+        notebook = self.parts[0].__globals__
         self.parts += [
             helper
             for name, helper in outside_names(work).items()
-            if inspect.isfunction(helper) and helper.__globals__ is self.notebook
+            if inspect.isfunction(helper) and helper.__globals__ is notebook
             if name not in trusted and helper not in self.parts
         ]
         self.trees = [_parsed(part) for part in self.parts]
+        self.lines = [dict(enumerate(*inspect.getsourcelines(part))) for part in self.parts]
+        nodes = [node for tree in self.trees for node in ast.walk(tree)]
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}.union(wanted)
+        self.notebook = {name: notebook[name] for name in names & notebook.keys()}
 
     def built(self, trees: list[Any], **given: Any) -> Function:
         """What these trees define, in a copy of the notebook."""
@@ -45,8 +51,7 @@ class Code:
         return type(self.work.__name__, (self.work,), methods)
 
     def line(self, part: int, number: int) -> str:
-        text = linecache.getline(self.parts[part].__code__.co_filename, number)
-        return f"line {number}, `{text.strip()}`"
+        return f"line {number}, `{self.lines[part][number].strip()}`"
 
 
 def _parsed(function: FunctionType) -> ast.FunctionDef:

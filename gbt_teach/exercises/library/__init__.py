@@ -22,7 +22,7 @@ def yours_or_ours(function: Function | str) -> Function:
         function, passed, where = answer.function, answer.result.passed, f", from {answer.notebook}"
     else:
         exercise, where = find(_name_of(function)), ""
-        passed = mark(exercise, function).passed
+        passed = mark(exercise, function, explain=False).passed
     if passed:
         print(f"Using your {exercise.name}{where}.")
         return function
