@@ -1,19 +1,28 @@
 """Slips that no exercise lists, and what the checker says of them."""
 
 import inspect
+import threading
+from itertools import permutations
+from types import SimpleNamespace
 
 import pytest
 from cells import cell
 
-from gbt_teach.exercises import check, mending
+from gbt_teach.exercises import check, checker
 from gbt_teach.exercises.catalogue import find
 from gbt_teach.exercises.inspection import outside_names
+
+
+@pytest.fixture(autouse=True)
+def unlisted(monkeypatch):
+    """A listed mistake would be named before any of these diagnoses."""
+    monkeypatch.setattr(checker, "_known_mistake", lambda *arguments: None)
 
 
 @pytest.fixture
 def unhurried(monkeypatch):
     """What a search can find must not depend on the machine's speed."""
-    monkeypatch.setattr(mending, "SECONDS_FOR_A_SEARCH", 60)
+    monkeypatch.setattr(checker, "SECONDS_FOR_A_SEARCH", 60)
 
 
 def slipped(name, right, wrong):
@@ -55,9 +64,9 @@ def slipped(name, right, wrong):
         ("Cautious", "(score - y)", "(score - y) * 2", "at the gradient"),
         # Where its numbers part from the worked solution's.
         ("reweight", "weight[wrong].sum()", "wrong.mean()", "There, `wrong.mean()` gives `0."),
-        ("absolute_leaf", "(y - score)", "(y) - np.median(score)", "solution `y - score` gives"),
-        ("order_categories", "h[labels == name].sum()", "h.sum()", "right ones at line 3"),
-        ("out_of_range", "axis=0", "", "solution `X_train.min(axis=0)` gives `[1, 10]`"),
+        ("absolute_leaf", "(y - score)", "(y) - np.median(score)", "seems to lack: `y - score`"),
+        ("order_categories", "h[labels == name].sum()", "h.sum()", "seems to start at line 3"),
+        ("out_of_range", "axis=0", "", "solution, `X_train.min(axis=0)` gives `[1, 10]`"),
         ("credit_in_order", "credit[column]", "credit[turn]", "where you put them"),
         ("fold_scores", "X[train], y[train]", "X, y", "calls `fit` with `X` = `[[1], [2], [3]"),
         ("best_split", "values = np.unique(x)", "x = np.sort(x); values = np.unique(x)", "`x` ="),
@@ -77,7 +86,7 @@ def slipped(name, right, wrong):
     ],
 )
 def test_the_cause_is_named(name, right, wrong, cause, monkeypatch):
-    monkeypatch.setattr(mending, "SECONDS_FOR_A_SEARCH", 0)
+    monkeypatch.setattr(checker, "SECONDS_FOR_A_SEARCH", 0)
     result = check(slipped(name, right, wrong))
     assert result.status == "failed"
     assert cause in result.message
@@ -91,16 +100,23 @@ def test_the_cause_is_named(name, right, wrong, cause, monkeypatch):
             "predict_booster",
             "    return",
             "        return",
-            "`return prediction` put just after `for tree",
+            "that line moved out of the loop, to just after `for tree",
         ),
         ("predict_tree", "<=", "<", "passes with `row[node['column']] <="),
         ("out_of_range", ".any(axis=1)", ".any()", "any(axis=1)` in place of"),
-        ("fold_scores", "train, held in", "held, train in", "with `(train, held)` in place of"),
+        ("fold_scores", "train, held in", "held, train in", "with `train, held` in place of"),
         ("many_class_round", "= score.shape[1]", "= len(score)", "`score.shape[1]` in place of"),
         ("grow_newton_tree", "best_gain < gamma", "gain < gamma", "`best_gain < gamma` in place"),
         ("grow_tree", "threshold is not None", "column and threshold is not None", "passes with"),
         ("out_of_range", "axis=0", "", "passes with two changes"),
-        ("rounds_to_keep", "    best = number", "    pass", "`best = number` added at the end"),
+        (
+            "rounds_to_keep",
+            "    best = number",
+            "    pass",
+            "`best = number` added as the last line",
+        ),
+        ("grow_tree", "left = X[:, column]", "left = X[:, depth]", "`X[:, column]` in place of"),
+        ("softmax", "max(axis=1", "max(axis=0", "`axis=1` in place of `axis=0`"),
     ],
 )
 def test_the_edit_is_found(name, right, wrong, cause, unhurried):
@@ -132,7 +148,7 @@ def predict_tree(tree, X):
         values.append(node)
     return np.array(values)
 """
-    assert "lack a step" in check(cell(source)).message
+    assert "may be missing" in check(cell(source)).message
 
 
 def test_another_route_to_the_same_numbers_is_not_blamed():
@@ -143,11 +159,11 @@ def reweight(weight, wrong):
     grown = weight + wrong * weight * (odds - 1)
     return np.tanh(grown) / np.linalg.norm(grown)
 """
-    assert "seem to part from the right ones at line 6" in check(cell(source)).message
+    assert "seems to start at line 6" in check(cell(source)).message
 
 
 def test_a_recursion_that_calls_the_function_it_was_copied_from_is_told_so(monkeypatch):
-    monkeypatch.setattr(mending, "SECONDS_FOR_A_SEARCH", 0)
+    monkeypatch.setattr(checker, "SECONDS_FOR_A_SEARCH", 0)
     right = "no = grow_rising_tree(X[~left], g[~left], h[~left], *rules, right_low, high)"
     wrong = "no = grow_newton_tree(X[~left], g[~left], h[~left], *rules[:-1])"
     function = slipped("grow_rising_tree", right, wrong)
@@ -160,3 +176,57 @@ def test_a_booster_with_no_trees_predicts_its_start():
     assert check(slipped("predict_booster", "np.full(len(X), start)", "start")).passed
     result = check(slipped("predict_booster", loop, "for tree in [trees[0], *trees[1:]]:"))
     assert dict(result.evidence)["trees"] == "[]"
+
+
+def test_two_edits_that_pass_by_luck_are_not_offered(unhurried):
+    source = """
+def add_tree(prediction, residuals, leaves):
+    new = prediction.astype(float)
+    n_leaves = len(set(leaves))
+    for leaf in range(n_leaves):
+        if (leaves == leaf).any():
+            new[leaves == leaf] += residuals[leaves == leaf].mean()
+    return new
+"""
+    message = check(cell(source)).message
+    assert "** 2" not in message
+    assert "may be missing" in message
+
+
+def test_unrelated_values_are_not_compared(monkeypatch):
+    monkeypatch.setattr(checker, "SECONDS_FOR_A_SEARCH", 0)
+    result = check(slipped("auc_by_pairs", "(len(ones) * len(zeros))", "(len(y) * (len(y) - 1))"))
+    assert "seems to start at" in result.message
+    assert " gives " not in result.message
+
+
+def test_an_edit_that_cannot_be_interrupted_costs_only_the_search(unhurried):
+    source = """
+def tree_shapley(tree, row):
+    orders = permutations(range(len(row)))
+    n_orders = len(list(orders))
+    total = np.zeros(len(row))
+    for order in orders:
+        total += credit_in_order(tree, row, list(order))
+    return total / n_orders
+"""
+    given = {"permutations": permutations, "credit_in_order": find("credit_in_order").solution}
+    assert "`credit_in_order(tree, row, list(order))` gives" in check(cell(source, **given)).message
+
+
+def test_edited_copies_leave_the_notebook_alone(unhurried):
+    source = """
+def take_step(prediction, leaf_values, learning_rate):
+    log.rates.add(learning_rate)
+    return prediction + learning_rate * np.tanh(leaf_values).round()
+"""
+    log = SimpleNamespace(rates=set())
+    assert "The check passes with" in check(cell(source, log=log)).message
+    assert log.rates == {arguments[2] for arguments, _ in find("take_step").cases}
+
+
+def test_code_that_cannot_be_sent_gets_the_other_diagnoses():
+    source = "def residuals(y, prediction):\n    with lock:\n        return prediction - y"
+    message = check(cell(source, lock=threading.Lock())).message
+    assert "its sign flipped" in message
+    assert "The check passes with" not in message

@@ -89,14 +89,17 @@ def difference(actual: Any, expected: Any, tolerance: float) -> str | None:
         return None
     if (part := first_part(actual, expected, tolerance)) is not None:
         name = part if isinstance(part, str) else f"item {part} of your answer"
-        yours, right = show(actual[part]), show(expected[part])
+        yours, right = show_both(actual[part], expected[part])
         return f"It first goes wrong at {name}. That should be `{right}`, and yours is `{yours}`."
     if isinstance(actual, Parts) and isinstance(expected, Parts):
         return f"It should end with {list(expected)[-1]}, but yours ends with {list(actual)[-1]}."
     if form(actual) != form(expected):
         return f"The answer should be {form(expected)}, not {form(actual)}."
     if "nan" in show(actual) and "nan" not in show(expected):
-        return "It gives NaN. Look for 0 / 0, the mean of no rows, or the log of a negative number."
+        return (
+            "It gives NaN. Look for 0 / 0, the mean of no rows, the log of a negative number, or "
+            "pandas matching rows by their labels."
+        )
     if "None" in show(actual) and "None" not in show(expected):
         return "It holds None. Some way through a function, perhaps a helper, has no `return`."
     if "{" in show(actual) and "{" not in show(expected):
@@ -119,6 +122,12 @@ def form(value: Any) -> str:
     if len(shape) > 1:
         return f"an array of shape {shape}"
     return "a sequence of 1 value" if len(value) == 1 else f"{len(value)} values"
+
+
+def show_both(a: Any, b: Any) -> tuple[str, str]:
+    """Two values in few digits, unless it takes more to tell them apart."""
+    digits = 7 if show(a, digits=4) == show(b, digits=4) else 4
+    return show(a, digits=digits), show(b, digits=digits)
 
 
 def show(value: Any, levels: int = 6, digits: int = 7) -> str:

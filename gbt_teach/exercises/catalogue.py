@@ -78,9 +78,12 @@ class Exercise:
     @cached_property
     def cases(self) -> list[tuple[Arguments, Any]]:
         """Arguments with their right answer: the example, then seeded inputs, small to large."""
-        rng = np.random.default_rng(0)
+        return [(example := self.example(), self.right_answer(example)), *self.drawn(seed=0)]
+
+    def drawn(self, seed: int) -> list[tuple[Arguments, Any]]:
+        rng = np.random.default_rng(seed)
         generated = [self.inputs(rng, n) for n in SIZES for _ in range(INPUTS_OF_EACH_SIZE)]
-        return [(each, self.right_answer(each)) for each in [self.example(), *generated]]
+        return [(each, self.right_answer(each)) for each in generated]
 
     def answer(self, function: Function, arguments: Arguments) -> Any:
         return self.use(function, *arguments) if self.use else function(*arguments)

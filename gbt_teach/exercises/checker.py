@@ -20,7 +20,7 @@ from gbt_teach.exercises.inspection import (
     unused_parameters,
 )
 from gbt_teach.exercises.isolation import isolated
-from gbt_teach.exercises.mending import mend
+from gbt_teach.exercises.mending import Mend, mend
 from gbt_teach.exercises.parting import parting
 from gbt_teach.exercises.relations import relation
 from gbt_teach.exercises.rewriting import Code
@@ -147,15 +147,12 @@ def _causes(exercise: Exercise, function: Function, attempts: list[Attempt]) -> 
         untried = [Attempt(*case) for case in exercise.cases[len(attempts) :]]
         is_traceable = not (causes or failure.error or exercise.is_random)
         search = exercise, code, ours, attempts + untried, SECONDS_FOR_A_SEARCH
-        words, passes = isolated(SECONDS_FOR_A_SEARCH + 1, mend, *search) or ("", False)
-        causes += [words] if words else []
-        trace = exercise, code, ours, attempts
-        if (
-            is_traceable
-            and not passes
-            and (parted := isolated(_SECONDS_FOR_A_TRACE, parting, *trace))
-        ):
-            causes, failure = [parted[0], *causes], attempts[parted[1]]
+        mended = isolated(SECONDS_FOR_A_SEARCH + 1, mend, *search) or Mend()
+        causes += [mended.words] if mended.words else []
+        if is_traceable and not mended.passes:
+            parted = isolated(_SECONDS_FOR_A_TRACE, parting, exercise, code, ours, attempts)
+            if parted and not (mended.where and mended.where in parted[0]):
+                causes, failure = [parted[0], *causes], attempts[parted[1]]
     if related:
         causes.insert(0, related)
     if unused := unused_parameters(function):

@@ -8,6 +8,8 @@ from functools import partial
 from itertools import chain, product
 from typing import Any, NamedTuple
 
+_LONGEST_QUOTE = 40
+_MOST_GROWTH = 15  # A piece much longer than the one it replaces is another answer, not a mend.
 _COMPOUND = ast.Call | ast.Subscript | ast.BinOp | ast.UnaryOp | ast.Compare
 _BLOCK = ast.FunctionDef | ast.For | ast.While | ast.If
 
@@ -23,14 +25,17 @@ _FAMILIES = [
 _KEYWORDS = ["axis=0", "axis=1", "keepdims=True", "ddof=1", "replace=False", "dtype=float"]
 _WRAPPERS = ["-{}", "~{}", "{} + 1", "{} - 1", "1 - {}", "{} / 2", "{} ** 2", "abs({})"]
 _WRAPPERS += ["{}.sum()", "{}.mean()", "{}.copy()", "np.unique({})", "np.log({})", "np.exp({})"]
+_WRAPPERS += ["list({})"]
 
 
 class Edit(NamedTuple):
-    """Setting each `(node, field, value)` makes the edit that `words()` describes."""
+    """Setting each `(node, field, value)` makes the edit. Until then, `words()` describes it."""
 
     changes: list[tuple]
     line: int
     words: Callable[[], str]
+    old: Any = None  # a node, if it puts a `new` one in its place
+    new: Any = None
 
     def made(self) -> "Edit":
         """Make the edit, and return the one that undoes it."""
@@ -38,6 +43,12 @@ class Edit(NamedTuple):
         for change in self.changes:
             setattr(*change)
         return self._replace(changes=old)
+
+    def overlaps(self, later: "Edit") -> bool:
+        """Whether the later edit rewrites what this one put in."""
+        return bool(self.new and later.old) and (
+            self.new in ast.walk(later.old) or later.old in ast.walk(self.new)
+        )
 
 
 class Stock(NamedTuple):
@@ -71,17 +82,21 @@ def edits(function: ast.stmt, stock: Stock) -> list[Iterator[Edit]]:
     # A small edit says most, but a changed constant most often passes by luck.
     places.sort(key=lambda p: (isinstance(p[2], ast.Constant), p[2].lineno, len(ast.unparse(p[2]))))
     worked_out = [place for place in places if isinstance(place[2], _COMPOUND)]
+    parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
+    rewrites = partial(_rewrites, parents=parents)
     return [
-        _rewrites(places, _changed),
-        _moves(function, stock, near=True),
-        _rewrites(places, partial(_renamed, stock=stock)),
-        chain.from_iterable(_rewrites(worked_out, _always(each)) for each in stock.pieces),
-        _rewrites(places, partial(_wrapped, stock=stock)),
-        _moves(function, stock, near=False),
+        rewrites(places, _changed),
+        _moves(function, near=True),
+        rewrites(places, partial(_renamed, stock=stock)),
+        _updates(function, stock, near=True),
+        chain.from_iterable(rewrites(worked_out, _borrowing(each)) for each in stock.pieces),
+        rewrites(places, partial(_wrapped, stock=stock)),
+        _moves(function, near=False),
+        _updates(function, stock, near=False),
     ]
 
 
-def _rewrites(places: list, rewrite: Callable) -> Iterator[Edit]:
+def _rewrites(places: list, rewrite: Callable, parents: dict) -> Iterator[Edit]:
     for parent, field, old in places:
         for text in dict.fromkeys(rewrite(old)):
             with contextlib.suppress(SyntaxError):
@@ -91,18 +106,12 @@ def _rewrites(places: list, rewrite: Callable) -> Iterator[Edit]:
                     new = new.targets[0] if is_target else new.value
                 value = getattr(parent, field)
                 value = [new if v is old else v for v in value] if isinstance(value, list) else new
-                shown: tuple = new, old
-                if isinstance(old, ast.Name | ast.Constant) and isinstance(parent, ast.expr):
-                    shown = _with(parent, field, value), parent  # the line may hold it twice
-                yield Edit([(parent, field, value)], old.lineno, partial(_in_place_of, *shown))
+                edit = Edit([(parent, field, value)], old.lineno, str, old, new)
+                yield edit._replace(words=partial(_in_place_of, edit, parents))
 
 
-def _with(node: Any, field: str, value: Any) -> ast.AST:
-    return type(node)(**vars(node) | {field: value})
-
-
-def _always(text: str) -> Callable:
-    return lambda node: [text]
+def _borrowing(piece: str) -> Callable:
+    return lambda node: [piece] if len(piece) <= len(ast.unparse(node)) + _MOST_GROWTH else []
 
 
 def _places(parent: ast.AST) -> Iterator[tuple[ast.AST, str, Any]]:
@@ -115,13 +124,30 @@ def _places(parent: ast.AST) -> Iterator[tuple[ast.AST, str, Any]]:
                 yield from _places(child)
 
 
-def _in_place_of(new: ast.AST, old: ast.AST) -> str:
-    texts = [ast.unparse(new), ast.unparse(old)]
-    words = [re.findall(r"\w+|\S+?", text) for text in texts]
+def _in_place_of(edit: Edit, parents: dict) -> str:
+    """Quote enough to find the place, and only what can be typed alone: not `:, 1` or `x.sum`."""
+    shown = edit.old
+    while not isinstance(parents[shown], ast.stmt) and _is_fragment(shown, parents[shown]):
+        shown = parents[shown]
+    before, undo = _typed(shown), edit.made()
+    after = _typed(edit.new if shown is edit.old else shown)
+    undo.made()
+    words = [re.findall(r"\w+|[-+*/<>=!]+|\S", text) for text in (after, before)]
     changed = [pair for pair in zip(*words, strict=False) if pair[0] != pair[1]]
-    if len(texts[1]) > 40 and len(words[0]) == len(words[1]) and len(changed) == 1:
-        texts = list(changed[0])
-    return "`{}` in place of `{}`".format(*texts)
+    is_one_word = len(words[0]) == len(words[1]) and len(changed) == 1
+    if len(before) > _LONGEST_QUOTE and is_one_word and words[1].count(changed[0][1]) == 1:
+        after, before = changed[0]
+    return f"`{after}` in place of `{before}`"
+
+
+def _is_fragment(node: ast.AST, parent: ast.AST) -> bool:
+    is_index_or_callee = node in (getattr(parent, "slice", None), getattr(parent, "func", None))
+    is_bare = isinstance(node, ast.Name | ast.Constant | ast.Slice)
+    return (is_bare or is_index_or_callee) and not isinstance(parent, ast.comprehension)
+
+
+def _typed(node: ast.AST) -> str:
+    return ast.unparse(node)[1:-1] if isinstance(node, ast.Tuple) else ast.unparse(node)
 
 
 def _term(node: ast.AST) -> str:
@@ -181,6 +207,7 @@ def _changed(node: Any) -> Iterator[str]:
             yield f"{ast.unparse(target)} = {ast.unparse(target)} + {_term(value)}"
         case ast.AugAssign(target, op, value):
             a, b = ast.unparse(target), _term(value)
+            yield from (f"{a} {sign}= {b}" for sign in _kin(_sign(op)))
             yield from (f"{a} = {a} {sign} {b}" for sign in [_sign(op), *_kin(_sign(op))])
             yield f"{a} = {b}"
         case ast.Expr(value):
@@ -216,16 +243,21 @@ def _wrapped(node: Any, stock: Stock) -> Iterator[str]:
         yield from (f"{term}[{name}]" for name, kinds in stock.kinds.items() if (1, True) in kinds)
 
 
-def _moves(function: ast.stmt, stock: Stock, near: bool) -> Iterator[Edit]:
-    """A statement left out or moved, by a few lines if `near`. Or a forgotten update put in."""
+def _blocks(function: ast.stmt) -> list[tuple[Any, str]]:
     owners = [node for node in ast.walk(function) if isinstance(node, _BLOCK)]
-    blocks = [(node, "body") for node in owners]
-    blocks += [(node, "orelse") for node in owners if isinstance(node, ast.If)]
-    statements = [(block, each) for block in blocks for each in getattr(*block)]
+    return [(node, "body") for node in owners] + [
+        (node, "orelse") for node in owners if isinstance(node, ast.If)
+    ]
+
+
+def _moves(function: ast.stmt, near: bool) -> Iterator[Edit]:
+    """A statement left out or moved, by a few lines if `near`."""
+    statements = [(block, each) for block in _blocks(function) for each in getattr(*block)]
     for home, this in statements:
-        rest, text = [each for each in getattr(*home) if each is not this], _first_line(this)
+        rest = [each for each in getattr(*home) if each is not this]
+        what = "that block" if isinstance(this, _BLOCK) else "that line"
         if near:
-            yield Edit([(*home, rest)], this.lineno, f"`{text}` left out".__str__)
+            yield Edit([(*home, rest)], this.lineno, f"{what} left out".__str__)
         inside = set(ast.walk(this))
         for (block, other), after in product(statements, (True, False)):
             body = rest if block == home else getattr(*block)
@@ -233,17 +265,38 @@ def _moves(function: ast.stmt, stock: Stock, near: bool) -> Iterator[Edit]:
             if is_near == near and other not in inside and (after or other is body[0]):
                 place = body.index(other) + after
                 moved = [(*home, rest), (*block, [*body[:place], this, *body[place:]])]
-                to = f"just {'after' if after else 'before'} `{_first_line(other)}`"
-                yield Edit(moved, this.lineno, f"`{text}` put {to}, in line with it".__str__)
-    for owner, (_, start) in product(owners[1:], statements):
-        if isinstance(start, ast.Assign) and start.lineno < owner.lineno:
-            name, used = ast.unparse(start.targets[0]), ast.unparse(owner)
+                to = f"to just {'after' if after else 'before'} `{_first_line(other)}`"
+                words = f"{what} moved {_crossing(home, block)}{to}"
+                yield Edit(moved, this.lineno, words.__str__)
+
+
+def _crossing(home: tuple, block: tuple) -> str:
+    if block == home:
+        return ""
+    is_outwards = block[0] is not home[0] and home[0] in ast.walk(block[0])
+    return f"out of the {_called(*home)}, " if is_outwards else f"inside the {_called(*block)}, "
+
+
+def _called(owner: ast.AST, field: str) -> str:
+    if isinstance(owner, ast.If):
+        return "`if`" if field == "body" else "`else`"
+    return "function" if isinstance(owner, ast.FunctionDef) else "loop"
+
+
+def _updates(function: ast.stmt, stock: Stock, near: bool) -> Iterator[Edit]:
+    """A forgotten update put in, with a value that its block already uses if `near`."""
+    blocks = _blocks(function)
+    starts = [each for block in blocks for each in getattr(*block) if isinstance(each, ast.Assign)]
+    for (owner, field), start in product(blocks[1:], starts):
+        name, used = ast.unparse(start.targets[0]), ast.unparse(owner)
+        if field == "body" and start.lineno < owner.lineno and name in stock.kinds:
             values = [other for other in stock.like(name) if (other in used) == near]
-            values += [ast.unparse(start.value)] if near else []
-            for value in values if name in stock.kinds else []:
+            for value in values + ([ast.unparse(start.value)] if near else []):
                 added = [*owner.body, *ast.parse(f"{name} = {value}").body]
-                words = f"`{name} = {value}` added at the end of that block"
-                yield Edit([(owner, "body", added)], owner.lineno, words.__str__)
+                words = (
+                    f"`{name} = {value}` added as the last line inside that {_called(owner, field)}"
+                )
+                yield Edit([(owner, field, added)], owner.lineno, words.__str__)
 
 
 def _first_line(statement: ast.stmt) -> str:

@@ -44,17 +44,18 @@ class _Worker:
     """Starting one takes a second, so it waits for more jobs. It ends when this process does."""
 
     def __init__(self) -> None:
-        self.child: Any = subprocess.Popen(
+        child: Any = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "MPLBACKEND": "agg"},
         )
+        self.requests, self.replies = child.stdin, child.stdout
         # A kernel that is restarted would wait for a dead child that nobody has collected.
-        threading.Thread(target=self.child.wait, daemon=True).start()
+        threading.Thread(target=child.wait, daemon=True).start()
         # On Windows, the child may be only a launcher of the process that does the work.
-        self.process = psutil.Process(pickle.load(self.child.stdout))
+        self.process = psutil.Process(pickle.load(self.replies))
 
     def run(self, request: tuple, seconds: float) -> Any:
         most_time = sum(self.process.cpu_times()[:2]) + seconds
@@ -74,9 +75,9 @@ class _Worker:
                 raise
 
     def _ask(self, request: tuple) -> Any:
-        pickle.dump(request, self.child.stdin)
-        self.child.stdin.flush()
-        return pickle.load(self.child.stdout)
+        pickle.dump(request, self.requests)
+        self.requests.flush()
+        return pickle.load(self.replies)
 
 
 _idle: list[_Worker] = []

@@ -97,7 +97,7 @@ exercise(
     """,
     mistakes={
         "You averaged the trees, as a forest does. In boosting, their steps add up.": (
-            lambda start, trees, X, rate: predict_booster(start, trees, X, rate / (len(trees) or 1))
+            lambda start, trees, X, rate: predict_booster(start, trees, X, rate / len(trees))
         ),
     },
 )(predict_booster)

@@ -7,6 +7,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import chain
 from types import FrameType
 from typing import Any, NamedTuple
@@ -19,32 +20,41 @@ from gbt_teach.exercises.edits import Edit, Stock, edits, pieces
 from gbt_teach.exercises.inspection import outside_names
 from gbt_teach.exercises.rewriting import FILE, Code
 
-_LINES_AT_FIRST, _MOST_BYTES = 3000, 20_000
+_LINES_AT_FIRST, _MOST_LINES, _MOST_BYTES = 3000, 30_000, 20_000
 _GROWABLE = list | tuple | str | int | np.ndarray
 _FEWEST_MENDED = 3  # fewer could be chance
 
 
+class Mend(NamedTuple):
+    words: str = ""
+    where: str = ""
+    passes: bool = False
+
+
 def mend(
     exercise: Exercise, code: Code, ours: Code, attempts: list[Attempt], seconds: float
-) -> tuple[str, bool]:
-    """The best edits in words, and whether the check passes with them."""
+) -> Mend:
+    """The best edits that these seconds of the processor's time can find."""
     search = _Search(exercise, code, ours, attempts, seconds)
     # With two slips, one edit may leave the first few inputs wrong.
     if not (first := search.best(n_tried=1) or search.best(n_tried=6)):
-        return "", False
-    n_wrong, words = len(search.wrong), first.edit.words()
+        return Mend()
+    n_wrong, words, where = len(search.wrong), first.edit.words(), first.where
     if not first.still_wrong:
-        return f"Look at {first.where}. The check passes with {words}.", True
-    undo, search.wrong = first.edit.made(), first.still_wrong
+        return Mend(f"Look at {where}. The check passes with {words}.", where, True)
+    first.edit.made()
+    search.wrong = first.still_wrong
     second = search.best(n_tried=1)
-    both = second and f"At {first.where}: {words}. At {second.where}: {second.edit.words()}."
-    undo.made()
     if second and not second.still_wrong:
-        return f"The check passes with two changes. {both}", True
+        if first.edit.overlaps(second.edit):
+            return Mend()  # Two slips are in two places. This pair has groped its way to a pass.
+        then = "There too" if second.where == where else f"At {second.where}"
+        both = f"At {where}: {words}. {then}: {second.edit.words()}."
+        return Mend(f"The check passes with two changes. {both}", where, True)
     if len(first.still_wrong) > n_wrong / 3:
-        return "", False
-    guess = f"A guess: with {words}, at {first.where}, most of the wrong answers come right."
-    return f"{guess} That is not the whole cure.", False
+        return Mend()
+    guess = f"A guess: look at {where}. With {words}, most of the wrong answers come right"
+    return Mend(f"{guess}, but not all.", where)
 
 
 class _Found(NamedTuple):
@@ -100,11 +110,19 @@ class _Search:
             return None
         left: list[Attempt] = []
         for case in self.attempts:
-            if not self._is_right(edited, case, 10 * _LINES_AT_FIRST):
+            if not self._is_right(edited, case, _MOST_LINES):
                 left.append(case)
                 if case not in self.wrong or len(left) > most_left:
                     return None
-        return left
+        is_luck = not left and not all(
+            self._is_right(edited, case, _MOST_LINES) for case in self._fresh
+        )
+        return None if is_luck else left
+
+    @cached_property
+    def _fresh(self) -> list[Attempt]:
+        """Among thousands of edits, one can fit the check's own inputs by chance."""
+        return [Attempt(*case) for case in self.exercise.drawn(seed=1)]
 
     def _is_right(
         self, edited: Function, case: Attempt, n_lines: int, on_line: Callable = bool

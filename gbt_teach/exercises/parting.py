@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
-from gbt_teach.exercises.answers import DIFFERS, form, numbers_in, plain, same, show
+from gbt_teach.exercises.answers import DIFFERS, form, numbers_in, plain, same, show, show_both
 from gbt_teach.exercises.attempts import Attempt
 from gbt_teach.exercises.catalogue import Exercise
 from gbt_teach.exercises.recording import Recorder, Site, Step
@@ -135,23 +135,39 @@ def _described(
     first = min([*yours[:1], *calls[:1]], key=run.steps.index, default=None)
     if not run.case.complaint or not (first or ours):
         return None
-    words = ["Your code seems to lack a step."]
-    if first:
+    if not first:
+        if exercise.is_recursive:
+            return None  # Any node that only one tree has would be quoted.
+        words = f"In the worked solution, {_quoted(_widened(ours), run)}. Your code never gets "
+        words += "that value, so this step may be missing or different."
+    else:
         where = ("at or before " if first.callee else "at ") + code.line(*first.site[:2])
-        words = [f"Your numbers seem to part from the right ones {where}."]
-        words += [] if first.callee else [f"There, {_quoted(yours, run)}."]
-    if calls:
-        call, right = calls
-        contrast = f", where the worked solution calls `{right.callee}`"
-        for name, mine, theirs in _differences(call, right, exercise.tolerance)[:1]:
-            contrast = f" with `{name}` = `{show(mine)}`, where the worked solution passes "
-            contrast += f"`{show(theirs)}`"
-        words.append(f"Line {call.site.line} calls `{call.callee}`{contrast}.")
-    elif ours:
-        words.append(f"In the worked solution {_quoted(ours, run)}, which yours never works out.")
+        words = f"The trouble seems to start {where}."
+        if calls:
+            line = "It" if calls[0].site.line == first.site.line else f"Line {calls[0].site.line}"
+            words += f" {line} calls {_contrasted_calls(calls[0], calls[1], exercise.tolerance)}."
+        elif ours:
+            words += _contrasted(_widened(yours), _widened(ours), run, exercise.is_recursive)
     quoted = [*calls[1:], *ours]
-    line, lacking = first.site.line if first else 0, quoted[0].site.line if quoted else 10**6
-    return Parting(" ".join(words), run.case, line, lacking)
+    lacking = quoted[0].site.line if quoted else 10**6
+    return Parting(words, run.case, first.site.line if first else 0, lacking)
+
+
+def _contrasted_calls(call: Step, right: Step, tolerance: float) -> str:
+    for name, mine, theirs in _differences(call, right, tolerance)[:1]:
+        values = "`{}`, where the worked solution passes `{}`".format(*show_both(mine, theirs))
+        return f"`{call.callee}` with `{name}` = {values}"
+    return f"`{call.callee}`, where the worked solution calls `{right.callee}`"
+
+
+def _contrasted(yours: Step, ours: Step, run: _Run, is_recursive: bool) -> str:
+    """Two values are set side by side only if they have one form and an ingredient in common."""
+    read = [{numbers_in(value) for _, value in _reads(step)} for step in (yours, ours)]
+    if read[0] & read[1] and form(yours.value) == form(ours.value):
+        return f" There, {_quoted(yours, run)}. In the worked solution, {_quoted(ours, run)}."
+    if is_recursive or isinstance(ours.value, dict):
+        return ""  # It is about another node, or is a whole tree.
+    return f" The worked solution has a step that yours seems to lack: `{ours.site.text}`."
 
 
 def _odd_calls(exercise: Exercise, run: _Run) -> list[Step]:
@@ -182,22 +198,28 @@ def _differences(call: Step, right: Step, tolerance: float) -> list[tuple[str, A
     ]
 
 
-def _quoted(astray: list[Step], run: _Run) -> str:
-    """The first step with its value, widened while the expression around it is still short."""
+def _widened(astray: list[Step]) -> Step:
+    """The first step, widened while the expression around it is still short."""
     step = astray[0]
     for outer in astray[1:-1]:
         is_around = step in outer.sources and step.site.text in outer.site.text
         is_alike = form(outer.value) in (form(step.value), form(0))
         if is_around and is_alike and len(outer.site.text) <= _LONGEST_QUOTE:
             step = outer
+    return step
+
+
+def _quoted(step: Step, run: _Run) -> str:
+    """The step with its value, and with its variables' values if those are short."""
     read, notes = list(_reads(step)), {}
     for name, value in read:
         is_steady = all(other == value for each, other in read if each == name)
         is_shown_already = name == step.site.text or value in plain(run.case.arguments)
-        if is_steady and not is_shown_already and len(show(value)) < _LONGEST_QUOTE:
-            notes[name] = f"`{name}` is `{show(value)}`"
-    brackets = f" ({', '.join(notes.values())})" if notes else ""
-    return f"`{step.site.text}` gives `{show(step.value)}`{brackets}"
+        if is_steady and not is_shown_already:
+            notes[name] = f"`{name}` is `{show(value, digits=4)}`"
+    variables = ", ".join(notes.values())
+    brackets = f" ({variables})" if 0 < len(variables) <= _LONGEST_QUOTE else ""
+    return f"`{step.site.text}` gives `{show(step.value, digits=4)}`{brackets}"
 
 
 def _reads(step: Step) -> Iterator[tuple[str, Any]]:

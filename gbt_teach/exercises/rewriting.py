@@ -51,7 +51,9 @@ class Code:
         return type(self.work.__name__, (self.work,), methods)
 
     def line(self, part: int, number: int) -> str:
-        return f"line {number}, `{self.lines[part][number].strip()}`"
+        return (
+            f"line {number}, `{textwrap.shorten(self.lines[part][number], 80, placeholder=' …')}`"
+        )
 
 
 def _parsed(function: FunctionType) -> ast.FunctionDef:
