@@ -12,7 +12,7 @@ from gbt_teach.engine.grower import Grower
 from gbt_teach.engine.predict import add_steps
 from gbt_teach.engine.threads import in_parallel
 from gbt_teach.estimator import Classifier, Regressor, Training
-from gbt_teach.line_search import with_best_leaves, with_safe_leaves
+from gbt_teach.line_search import with_safe_leaves
 from gbt_teach.losses import LogLoss, Loss, SmoothLoss, Softmax, sigmoid, softmax
 from gbt_teach.progress import progress
 from gbt_teach.replay import Replayable
@@ -51,7 +51,7 @@ class GradientBoosting(Replayable):
         # Start with one constant score for every row.
         loss = self._choose_loss(data)
         start = loss.start(y, weight)
-        score = constant_score(start, len(y))
+        score = np.asfortranarray(constant_score(start, len(y)))  # each class in one piece
         loss = loss.for_round(y, score, weight)  # Huber's first δ, kept for reporting losses
 
         held_out = EarlyStopping(eval_set, data, loss, start, self.early_stopping_rounds)
@@ -68,7 +68,7 @@ class GradientBoosting(Replayable):
             if changes_nothing(trees, rate, resolution) and not is_random:
                 break  # every later round would be the same
             for k, tree in enumerate(trees):
-                add_steps(score.reshape(len(y), -1), k, rate * tree.value, leaves[k])
+                add_steps(np.atleast_2d(score.T)[k], rate * tree.value, leaves[k])
             rounds.append(trees)
             losses.append(round_loss)
             if held_out.says_stop(trees, rate):
@@ -104,17 +104,21 @@ class GradientBoosting(Replayable):
             g, h = by_class(loss.gradient(y, score), weight), data.weight[np.newaxis]
         seeds = random.integers(2**31, size=len(g)) if grower.draws_columns else [0] * len(g)
 
+        def best_value(own: np.ndarray) -> float:  # for absolute error, a median
+            own_weight = None if weight is None else weight.take(own)
+            return loss.leaf_value(y.take(own), score.take(own), own_weight)
+
         def fit_tree(k: int) -> tuple[Tree, np.ndarray]:
             if self.method == "newton":
                 tree, leaves = grower.grow(g[k], h[k], rows, seeds[k])
-            else:  # Friedman: split as for plain residuals, and let the loss set the leaves
+            elif newton_leaves:  # Friedman: split as for plain residuals; the loss sets the leaves
                 tree, leaves = grower.grow(g[k], data.weight, rows, seeds[k], leaf_hessians=h[k])
+            else:
+                tree, leaves = grower.grow(g[k], data.weight, rows, seeds[k], value_of=best_value)
             if rows is not None:  # the rows that sat this round out take the step too
                 leaves[others] = tree.find_leaves(data.numbers.take(others, axis=0))
             if newton_leaves:
                 tree = with_safe_leaves(tree, leaves, rows, loss, y, score, data.weight, rate, k)
-            else:
-                tree = with_best_leaves(tree, leaves, rows, loss, y, score, weight)
             return tree, leaves
 
         big = len(g) > 1 and data.numbers.size > 30_000

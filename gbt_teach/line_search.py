@@ -1,11 +1,11 @@
-"""How far each leaf of a grown tree should step, where -G/H is not the answer."""
+"""Shorten the Newton steps of a grown tree, where they overshoot."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from gbt_teach.losses import Loss, SmoothLoss
+from gbt_teach.losses import SmoothLoss
 from gbt_teach.tree import Tree
 
 
@@ -17,23 +17,6 @@ def rows_by_leaf(
     order = np.argsort(own.astype(np.min_scalar_type(len(tree.nodes))), kind="stable")
     ends = np.cumsum(tree.count[tree.leaves])[:-1]
     return zip(tree.leaves, np.split(order if rows is None else rows[order], ends), strict=True)
-
-
-def with_best_leaves(
-    tree: Tree,
-    leaves: np.ndarray,
-    rows: np.ndarray | None,
-    loss: Loss,
-    y: np.ndarray,
-    score: np.ndarray,
-    weight: np.ndarray | None,
-) -> Tree:
-    """Give each leaf the value that lowers its rows' loss most: for absolute error, a median."""
-    value = np.full(len(tree.nodes), np.nan)
-    for leaf, own in rows_by_leaf(tree, leaves, rows):
-        own_weight = None if weight is None else weight[own]
-        value[leaf] = loss.leaf_value(y.take(own), score.take(own), own_weight)
-    return replace(tree, value=value)
 
 
 def with_safe_leaves(

@@ -25,10 +25,12 @@ def softmax(score: Any) -> np.ndarray:
 
 
 def low_quantile(values: np.ndarray, alpha: float, weight: np.ndarray | None) -> float:
-    """The smallest value that has a share `alpha` of the weight at or below it."""
+    """The smallest value that has a share `alpha` of the weight at or below it. Shuffles them."""
     if weight is None:
         place = math.ceil(alpha * len(values)) - 1
-        return float(np.partition(values, place)[place])
+        values = np.require(values, requirements=["WRITEABLE", "ENSUREARRAY"])
+        values.partition(place)
+        return float(values[place])
     order = np.argsort(values)
     running = np.cumsum(weight[order])
     return float(values[order[np.searchsorted(running, alpha * running[-1])]])
@@ -184,13 +186,13 @@ class Huber(Loss):
     def leaf_value(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None) -> Any:
         residuals = y - score
         median = low_quantile(residuals, 0.5, weight)
-        clipped = np.clip(residuals - median, -self.delta, self.delta)
-        return median + float(np.average(clipped, weights=weight))
+        clipped = residuals.clip(median - self.delta, median + self.delta)
+        return float(np.average(clipped, weights=weight))
 
     def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
         if self.delta < np.inf and not self.automatic:
             return self
-        sizes = np.abs(y - score)
+        sizes = abs(y - score)
         delta = low_quantile(sizes, self.alpha, weight)
         if delta == 0 and (off := sizes > 0).any():  # a δ of 0 would clip every gradient to nothing
             delta = low_quantile(sizes[off], self.alpha, None if weight is None else weight[off])
@@ -255,7 +257,7 @@ class Softmax(SmoothLoss):
 
     def derivatives(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         p = softmax(score)
-        return p - np.eye(self.n_classes)[y], p * (1 - p)
+        return p - np.equal.outer(range(self.n_classes), y).T, p * (1 - p)
 
     def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
         log_counts = np.log(np.bincount(y, weight, self.n_classes))

@@ -55,9 +55,7 @@ class TreeSum:
 
 def constant_score(start: float | np.ndarray, n_rows: int) -> np.ndarray:
     """The same start for every row: shape (rows,), or (rows, K) for K classes."""
-    score = np.empty((n_rows, len(start)) if isinstance(start, np.ndarray) else n_rows)
-    score[:] = start
-    return score
+    return np.full((n_rows, *np.shape(start)), start, float)
 
 
 def look_up(trees: Sequence[Tree], numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -93,7 +93,7 @@ def publish(built: Path, out: Path) -> None:
 def adapt_page(sphinx: Sphinx, name: str, text: list[str], wheel: str, address: str) -> None:
     """Change a page's text as Sphinx reads it. The file itself is left alone."""
     if name == "README":
-        text[0] = front_page(text[0])
+        text[0] = front_page(text[0], sphinx.srcdir)
     elif name == "docs/running":
         package = f"{address.rstrip('/')}/downloads/{wheel}" if address else wheel
         # On the site, a list of downloads replaces the paragraph that says where to find them.
@@ -109,7 +109,7 @@ def adapt_page(sphinx: Sphinx, name: str, text: list[str], wheel: str, address: 
         text[0] = lesson_for_the_site(Path(sphinx.env.doc2path(name)))
 
 
-def front_page(readme: str) -> str:
+def front_page(readme: str, project: Path) -> str:
     """A welcome for readers, in place of the README's lines for those who have a clone."""
     _, heading, rest = readme.partition("\n## Lessons\n")
     manual = re.findall(
@@ -117,6 +117,7 @@ def front_page(readme: str) -> str:
     )
     if not manual:
         raise ValueError("The front page needs the README's Lessons, and its Manual after them.")
+    manual += sorted({f"docs/{page.stem}" for page in project.glob("docs/*.md")} - set(manual))
     navigation = skeleton("navigation.md").format(manual="\n".join(manual))
     return "\n".join([skeleton("welcome.md"), heading, rest, navigation])
 

@@ -17,10 +17,7 @@ myst_enable_extensions = ["dollarmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 4
 # A line that is wrong on purpose should be shown, not stop the build.
-suppress_warnings = [
-    "misc.highlighting_failure",
-    "toc.empty_glob",  # the README may list every page, which leaves none for `docs/*`
-]
+suppress_warnings = ["misc.highlighting_failure"]
 
 default_role = "code"
 autodoc_default_options = {"members": True, "inherited-members": "BaseEstimator,tuple"}

@@ -13,7 +13,7 @@ from gbt_teach.engine.compiler import compiled
 from gbt_teach.engine.threads import in_parallel
 
 MAX_HISTOGRAM_BINS = 257  # every value of a byte, and missing
-BLOCK_COLUMNS = 64  # so that a block's histograms stay in the cache, and its places fit two bytes
+BLOCK_COLUMNS = 200  # so that a block's histograms stay in the cache, and its places fit two bytes
 
 
 class Bins(NamedTuple):
@@ -29,7 +29,7 @@ class Bins(NamedTuple):
     lists: np.ndarray  # for each row, where its bins' sums lie in the block's histogram
     list_starts: np.ndarray  # [block, row]
     first_column: np.ndarray  # [block]
-    skipped_bin: np.ndarray  # [column]: a bin so common that it is left out of the lists, or -1
+    skipped_bin: np.ndarray  # [column]: its commonest bin, if those are left out of the lists; or -1
 
 
 def make_bins(
@@ -39,23 +39,25 @@ def make_bins(
     n_rows, n_columns = numbers.shape
     uneven_weight = weight if np.ptp(weight) > 0 else None
 
+    codes = np.empty(numbers.T.shape, np.uint16 if (max_bins or n_rows) < 2**16 else np.uint32)
+
     def bin_column(column: int) -> tuple[np.ndarray, ...]:
         values = np.array(numbers[:, column], dtype=float)
         limit = None if categorical[column] else max_bins
         lowest, highest, sizes = bin_edges(values, uneven_weight, limit)
-        # Two bytes a code keep the loops quick; only huge exact fits need four.
-        codes = np.empty(n_rows, np.uint16 if len(highest) <= 2**16 else np.uint32)
-        find_bins(values, highest, codes)
-        return codes, lowest, highest, sizes
+        find_bins(values, highest, codes[column])
+        return lowest, highest, sizes
 
     columns = in_parallel(bin_column, range(n_columns), worthwhile=numbers.size > 100_000)
-    codes, lowest, highest, sizes = zip(*columns, strict=True)
+    lowest, highest, sizes = zip(*columns, strict=True)
     n_blocks = math.ceil(n_columns / BLOCK_COLUMNS)
     most = np.array([size.max() for size in sizes])
-    skips = most > n_rows / 2
-    listed = max(map(len, sizes)) <= MAX_HISTOGRAM_BINS
+    skips = np.full(n_columns, most.sum() > numbers.size / 4)
+    n_bins = max(map(len, sizes))
+    listed = n_bins <= MAX_HISTOGRAM_BINS
     bins = Bins(
-        codes=np.stack(codes),
+        # Two bytes a code keep the loops quick; only huge exact fits need four.
+        codes=codes.astype(np.uint16, copy=False) if n_bins <= 2**16 else codes,
         first_slot=np.cumsum([0, *map(len, sizes)]),
         lowest=np.concatenate(lowest),
         highest=np.concatenate(highest),
@@ -143,6 +145,6 @@ def fill_lists(_: Any, bins: Bins) -> None:
         for row in range(n_rows):
             bins.list_starts[block, row] = end
             for column in range(len(codes)):
-                bins.lists[end] = 2 * (first_slot[column] - first_slot[0] + codes[column, row])
+                bins.lists[end] = first_slot[column] - first_slot[0] + codes[column, row]
                 end += np.uint64(codes[column, row] != skipped_bin[column])
         bins.list_starts[block, n_rows] = end

@@ -1,5 +1,7 @@
 """The Python side of growing trees: bin once, keep a workspace, and call the compiled steps."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gbt_teach.engine.bins import make_bins
@@ -8,7 +10,7 @@ from gbt_teach.engine.grow import grow
 from gbt_teach.engine.leaves import prune
 from gbt_teach.engine.splits import Rules
 from gbt_teach.engine.threads import ThreadTrial, stop_if_cancelled
-from gbt_teach.engine.workspace import Growth, Limits, Sample, Search, make_workspace
+from gbt_teach.engine.workspace import Growth, Limits, Sample, Search, make_workspace, rows_of
 from gbt_teach.features import Features
 from gbt_teach.tree import Tree
 
@@ -61,11 +63,12 @@ class Grower:
         rows: np.ndarray | None = None,
         seed: int = 0,
         leaf_hessians: np.ndarray | None = None,
+        value_of: Callable[[np.ndarray], float] | None = None,
     ) -> tuple[Tree, np.ndarray]:
         """Grow a tree on `rows`, in rising order (default: all). Returns it, and their leaves.
 
         `seed` draws the columns. `leaf_hessians`, if given, replace `hessians` once the splits are
-        chosen. Rows that were left out get leaf 0.
+        chosen; or `value_of` gives a leaf's value from its rows. Rows that sat out get leaf 0.
         """
         try:
             search, tree = self.idle_workspaces.pop()
@@ -95,8 +98,10 @@ class Grower:
             leaves = new_number[leaves]
         nodes, categories = tree.nodes.take(kept), tree.left_categories.take(kept, axis=0)
         sums, depth = tree.leaf_sums[0].take(kept, axis=0), int(tree.spans["depth"][kept].max())
-        self.idle_workspaces.append((search, tree))
         values = sums[:, G:] if len(self.classes) else sums[:, G]
+        for node, left in enumerate(nodes["left"].tolist() if value_of else ()):
+            values[node] = value_of(rows_of(tree, node).astype(np.intp)) if left == node else np.nan
+        self.idle_workspaces.append((search, tree))
         return Tree(
             nodes, values.copy(), categories, depth, self.features, sums[:, H].copy()
         ), leaves

@@ -12,6 +12,7 @@ from gbt_teach.engine.fixed_point import G, H
 from gbt_teach.engine.prefetch import prefetch
 
 FEW_ROWS = 40
+ENTRIES_IN_A_LINE = 32  # memory is fetched 64 bytes at a time
 AHEAD = 24  # rows: about as many as are added while one is on its way from memory
 
 
@@ -35,15 +36,16 @@ def fill_histogram(
             soon = rows[np.uint64(position + AHEAD)]
             start, end = list_span(starts, width, soon)
             prefetch(pairs, 2 * np.int64(soon))
-            prefetch(lists, np.int64(start))
+            for entry in range(np.int64(start), np.int64(end), ENTRIES_IN_A_LINE):
+                prefetch(lists, entry)
             prefetch(lists, np.int64(end))
             if not width:
                 prefetch(starts, np.int64(rows[np.uint64(position + 2 * AHEAD)]))
         row = rows[np.uint64(position)]
         h, g = flat_pairs[2 * np.int64(row) + H], flat_pairs[2 * np.int64(row) + G]
         start, end = list_span(starts, width, row)
-        for entry in range(start, end):
-            place = np.int64(lists[entry])
+        for at in range(start, end):
+            place = 2 * np.int64(lists[at])
             sums[place + H] += h
             sums[place + G] += g
 

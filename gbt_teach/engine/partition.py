@@ -4,7 +4,7 @@ import numpy as np
 
 from gbt_teach.engine.bins import Bins
 from gbt_teach.engine.compiler import inlined
-from gbt_teach.engine.workspace import NONE, Growth, rows_of
+from gbt_teach.engine.workspace import Growth, rows_of
 
 
 @inlined
@@ -16,7 +16,8 @@ def partition(bins: Bins, tree: Growth, node: int, part: int, n_parts: int) -> N
     split, span, rows = tree.nodes[node], tree.spans[node], rows_of(tree, node)
     first_slot, codes = bins.first_slot[split["column"]], bins.codes[split["column"]]
     missing = bins.first_slot[split["column"] + 1] - first_slot - 1
-    last_bin, also_left = span["last_bin"], missing if split["missing_left"] else NONE
+    first_right = span["last_bin"] + 1
+    n_right = np.uint64(missing - first_right + (not split["missing_left"]))
     categorical, left_categories = split["categorical"], tree.left_categories[node]
     target, middle = tree.rows[1 - span["depth"] % 2], tree.spans[split["left"]]["stop"]
     place, left_at, right_at, step = 0, span["start"], middle, 1
@@ -25,7 +26,7 @@ def partition(bins: Bins, tree: Growth, node: int, part: int, n_parts: int) -> N
     for _ in range((len(rows) + part) // n_parts):
         row = rows[np.uint64(place)]
         code = codes[row]
-        left = (code <= last_bin) | (code == also_left)
+        left = np.uint64(np.int64(code) - first_right) >= n_right  # a negative number wraps round
         if categorical and code != missing:
             left = left_categories[int(bins.lowest[first_slot + code])]
         target[np.uint64(left_at if left else right_at)] = row

@@ -88,12 +88,10 @@ def add_trees(
 
 
 @compiled
-def add_steps(
-    _: Any, scores: np.ndarray, output: int, steps: np.ndarray, leaves: np.ndarray
-) -> None:
-    """`scores[:, output] += steps[leaves]`, in one pass."""
+def add_steps(_: Any, scores: np.ndarray, steps: np.ndarray, leaves: np.ndarray) -> None:
+    """`scores += steps[leaves]`, in one pass."""
     for row in range(len(leaves)):
-        scores[row, np.uint64(output)] += steps[leaves[row]]
+        scores[row] += steps[leaves[row]]
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from gbt_teach.engine.splits import (
     FREE_CATEGORIES,
     Rules,
     beats,
+    can_be_leaf,
     gain_by_luck,
     highest,
     leaf_value,
@@ -46,6 +47,7 @@ def search_columns(
     pairs, classes, left = search.pairs, search.classes, search.left[part]
     total_h = h_of(total[H], units)
     first, stop = share(len(bins.codes), part, n_parts)
+    leader = -np.inf  # a column that gains no more than an earlier one needs no closer look
     for column in range(first, stop):
         low, high = bins.first_slot[column], bins.first_slot[column + 1]
         codes, skipped, wanted = bins.codes[column], bins.skipped_bin[column], search.wanted[column]
@@ -59,31 +61,32 @@ def search_columns(
                 add(table, search.histograms[job.sibling][low:high], -1)
         else:
             table = search.tables[part][: high - low]
-        if not wanted:
+        best = search.best_cuts[column]
+        best["gain"], luck = -np.inf, 0.0
+        # One side of any cut lacks the commonest bin, so the other bins must suffice for a leaf.
+        rest = total[H] - (table[skipped, H] if skipped >= 0 else 0)
+        if not (wanted and can_be_leaf(rest, rules, units)):
             continue
         if job.histogram == NONE:
             fill_column(codes, pairs, classes, rows, table)
         n_occupied = occupied_bins(table, codes, rows, search.orders[part])
         order, gains = search.orders[part][:n_occupied], search.gains[part][:n_occupied]
-        best, categorical, has_gaps = (
-            search.best_cuts[column],
-            bins.categorical[column],
-            table[-1, H] > 0,
-        )
-        best["gain"], luck = -np.inf, 0.0
+        categorical, has_gaps = bins.categorical[column], table[-1, H] > 0
         if categorical and n_occupied > FREE_CATEGORIES:
             luck = gain_by_luck(n_occupied, pairs, classes, rows, total, units)
 
         # Numbers have one order. Categories are put in order of leaf value, for each class in turn.
         n_orders = len(total) - G if categorical else 1
+        rival = -np.inf if categorical or has_gaps else leader  # ties between scans need them all
         for output in range(G, G + n_orders * (n_occupied + has_gaps > 1)):
             if categorical:
                 sort_categories(order, table, output, units, gains)
             for side in range(2 if has_gaps else 1):
-                scan(table, order, total, side == 1, rules, units, left, gains)
+                if not scan(table, order, total, side == 1, rules, units, left, gains, rival):
+                    continue
                 top = highest(gains)
                 if (luck == 0 or top > luck) and beats(top - luck, best["gain"], total_h, rules):
-                    best["gain"], cut = top - luck, 0
+                    best["gain"], leader, cut = top - luck, max(leader, top - luck), 0
                     while beats(top, gains[cut], total_h, rules):  # of ties, take the first
                         cut += 1
                     record_cut(bins, search, column, table, order, cut, side == 1, total, units)

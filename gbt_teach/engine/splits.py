@@ -67,13 +67,15 @@ def scan(
     units: Units,
     left: np.ndarray,
     gains: np.ndarray,
-) -> None:
+    leader: float,
+) -> bool:
     """Move the table's rows to the left one by one, in `order`, and write down each cut's gain.
 
     The table has a row of sums for each value, bin or category, and a last row for missing values.
     The last cut leaves only those on the right. A cut that breaks the rules gets a gain of -inf.
+    Returns whether any cut gains more than `leader`.
     """
-    total_count, total_h = count_of(total[H], units), h_of(total[H], units)
+    packed_total, total_h, leads = total[H], h_of(total[H], units), False
     for output in range(G, len(total)):  # once, unless there is a G for each class
         if total[output] == 0 and output > G:  # none of this class is here
             continue
@@ -84,19 +86,22 @@ def scan(
         # In a loop of their own, the processor works out several gains at once.
         total_g = total[output] * units.g
         for cut in range(len(order)):
-            count, h = count_of(left[H, cut], units), h_of(left[H, cut], units)
+            packed, h = left[H, cut], h_of(left[H, cut], units)
             gain = split_gain(left[G, cut] * units.g, h, total_g, total_h, rules.reg_lambda)
             gain += gains[cut] if output > G else 0.0
-            enough_rows = min(count, total_count - count) >= rules.min_samples_leaf
-            enough_h = is_heavy(h, count * units.h, rules)
-            enough_h &= is_heavy(total_h - h, (total_count - count) * units.h, rules)
-            gains[cut] = gain if enough_rows & enough_h else -np.inf
+            allowed = can_be_leaf(packed, rules, units)
+            allowed &= can_be_leaf(packed_total - packed, rules, units)
+            gains[cut] = gain if allowed else -np.inf
+            leads |= allowed & (gain > leader)
+    return leads
 
 
 @inlined
-def is_heavy(h: float, rounding: float, rules: Rules) -> bool:
-    """Is a side's H enough, and more than the unit that each of its rows may be rounded by?"""
-    return (h > rounding) & (h + rounding >= rules.min_child_weight)
+def can_be_leaf(packed: int, rules: Rules, units: Units) -> bool:
+    """Has a group rows and H enough? Each of its rows may have been rounded by a unit."""
+    count, h = count_of(packed, units), h_of(packed, units)
+    is_heavy = (h > count * units.h) & (h + count * units.h >= rules.min_child_weight)
+    return is_heavy & (count >= rules.min_samples_leaf)
 
 
 @inlined
