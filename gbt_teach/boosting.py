@@ -118,7 +118,7 @@ class GradientBoosting(Replayable):
             if rows is not None:  # the rows that sat this round out take the step too
                 leaves[others] = tree.find_leaves(data.numbers.take(others, axis=0))
             if newton_leaves:
-                tree = with_safe_leaves(tree, leaves, rows, loss, y, score, data.weight, rate, k)
+                tree = with_safe_leaves(tree, leaves, loss, y, score, data.weight, rate, k)
             return tree, leaves
 
         big = len(g) > 1 and data.numbers.size > 30_000

@@ -1,6 +1,5 @@
 """Shorten the Newton steps of a grown tree, where they overshoot."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,20 +8,9 @@ from gbt_teach.losses import SmoothLoss
 from gbt_teach.tree import Tree
 
 
-def rows_by_leaf(
-    tree: Tree, leaves: np.ndarray, rows: np.ndarray | None
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each leaf, with those of the `rows` (default: all) that are in it."""
-    own = leaves if rows is None else leaves[rows]
-    order = np.argsort(own.astype(np.min_scalar_type(len(tree.nodes))), kind="stable")
-    ends = np.cumsum(tree.count[tree.leaves])[:-1]
-    return zip(tree.leaves, np.split(order if rows is None else rows[order], ends), strict=True)
-
-
 def with_safe_leaves(
     tree: Tree,
     leaves: np.ndarray,
-    rows: np.ndarray | None,
     loss: SmoothLoss,
     y: np.ndarray,
     score: np.ndarray,
@@ -32,7 +20,8 @@ def with_safe_leaves(
 ) -> Tree:
     """Halve a leaf's Newton step while it makes its rows worse, or half of it does as well.
 
-    Where the loss is nearly straight, H is tiny, and -G/H overshoots by any amount.
+    Where the loss is nearly straight, H is tiny, and -G/H overshoots by any amount. Rows
+    that sat the round out take the step too, so they have a say.
     """
     rate = min(rate, 1.0)  # a higher rate overshoots on purpose
     if rate * np.abs(tree.value).max() <= loss.safe_step:
@@ -44,8 +33,9 @@ def with_safe_leaves(
             return float(loss.loss(y[own], score[own] + step * direction) @ weight[own])
 
     value = tree.value.copy()
-    for leaf, own in rows_by_leaf(tree, leaves, rows):
-        while abs(step := rate * value[leaf]) > loss.safe_step:
+    order = np.argsort(leaves.astype(np.min_scalar_type(len(value))), kind="stable")
+    for leaf, own in enumerate(np.split(order, np.cumsum(np.bincount(leaves))[:-1])):
+        while len(own) and abs(step := rate * value[leaf]) > loss.safe_step:
             before, half, whole = (total_loss(own, share * step) for share in (0, 0.5, 1))
             no_worse = whole <= before + 1e-12 * abs(before)
             if no_worse and not abs(half - whole) < 1e-9 * (before - whole):

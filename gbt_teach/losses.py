@@ -120,19 +120,23 @@ class SquaredError(SmoothLoss):
 class Quantile(Loss):
     """Guessing too low costs `alpha` a unit, and too high 1 - `alpha`.
 
-    An exact guess has no one slope. As in scikit-learn it counts as too low, unless a round finds
-    so many that they would hide the rows that really are: then it is `flat_at_zero`.
+    The slope tells a tree only which side a row is on. If y has a few common values, rows that sit
+    on one, or close in on it, then hide those that are far off, and the fit stalls. So where many
+    guesses are exact, those get no slope, and misses well beyond `near` count up to twice.
     """
 
     alpha: float = 0.9
-    flat_at_zero: bool = field(default=False, repr=False)
+    near: float | None = field(default=None, repr=False)
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return self.gradient(y, score) * (score - y)
+        return replace(self, near=None).gradient(y, score) * (score - y)
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        slope = np.less(y, score) - self.alpha
-        return slope * np.not_equal(y, score) if self.flat_at_zero else slope
+        slope = np.less(y, score) - self.alpha  # as in scikit-learn, an exact guess is too low
+        if self.near is None:
+            return slope
+        miss = abs(y - score)
+        return slope * ((miss > 0) + miss / (miss + self.near))
 
     def start(self, y: np.ndarray, weight: np.ndarray | None = None) -> float:
         return start_quantile(y, self.alpha, weight)
@@ -142,12 +146,14 @@ class Quantile(Loss):
 
     def for_round(self, y: np.ndarray, score: np.ndarray, weight: np.ndarray | None) -> Self:
         exact = y == score
-        # A leaf of rows with one gradient never moves if a share `alpha` of them is exact.
-        many = int(np.count_nonzero(exact)) > 1 and bool(
-            np.average(exact, weights=weight)
-            > self.alpha / 2 * np.average(y >= score, None, weight)
-        )
-        return self if many == self.flat_at_zero else replace(self, flat_at_zero=many)
+        if self.near is not None or not 1 < np.count_nonzero(exact) < len(y):
+            return self
+        # A leaf of rows with one slope never moves if a share `alpha` of them is exact.
+        many = self.alpha * (1 - self.alpha) / 2 * np.average(y >= score, weights=weight)
+        if np.average(exact, weights=weight) <= many:
+            return self
+        off = None if weight is None else weight[~exact]
+        return replace(self, near=low_quantile(abs(y - score)[~exact], 0.5, off) / 5)
 
 
 @dataclass(frozen=True)
