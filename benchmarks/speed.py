@@ -313,6 +313,9 @@ def main() -> None:
     )
     if "costs" in chosen:  # first, since a child inherits its parent's record of peak memory
         costs.report()
+    gbt_teach.GradientBoostingRegressor(subsample=0.5).fit(
+        *table(50, 5, "Regressor")[:2]
+    )  # compile
     print(f"| Work | {OURS} | {' | '.join(PEERS)} | Lead over the fastest |\n{'|---' * 6}|")
     for name in (name for name in chosen if name in WORK):
         for work, results in WORK[name]():

@@ -149,8 +149,7 @@ class Quantile(Loss):
         if self.near is not None or not 1 < np.count_nonzero(exact) < len(y):
             return self
         # A leaf of rows with one slope never moves if a share `alpha` of them is exact.
-        many = self.alpha * (1 - self.alpha) / 2 * np.average(y >= score, weights=weight)
-        if np.average(exact, weights=weight) <= many:
+        if np.average(exact, weights=weight) <= self.alpha * (1 - self.alpha) / 2:
             return self
         off = None if weight is None else weight[~exact]
         return replace(self, near=low_quantile(abs(y - score)[~exact], 0.5, off) / 5)

@@ -64,8 +64,8 @@ def slipped(name, right, wrong):
         ("Cautious", "(score - y)", "(score - y) * 2", "at the gradient"),
         # Where its numbers part from the worked solution's.
         ("reweight", "weight[wrong].sum()", "wrong.mean()", "There, `wrong.mean()` gives `0."),
-        ("absolute_leaf", "(y - score)", "(y) - np.median(score)", "seems to lack: `y - score`"),
-        ("order_categories", "h[labels == name].sum()", "h.sum()", "seems to start at line 3"),
+        ("absolute_leaf", "(y - score)", "(y) - np.median(score)", "worked solution: `y - score`"),
+        ("order_categories", "h[labels == name].sum()", "h.sum()", "just before, line 3"),
         ("out_of_range", "axis=0", "", "solution, `X_train.min(axis=0)` gives `[1, 10]`"),
         ("credit_in_order", "credit[column]", "credit[turn]", "where you put them"),
         ("fold_scores", "X[train], y[train]", "X, y", "calls `fit` with `X` = `[[1], [2], [3]"),
@@ -159,7 +159,7 @@ def reweight(weight, wrong):
     grown = weight + wrong * weight * (odds - 1)
     return np.tanh(grown) / np.linalg.norm(grown)
 """
-    assert "seems to start at line 6" in check(cell(source)).message
+    assert "just before, line 6" in check(cell(source)).message
 
 
 def test_a_recursion_that_calls_the_function_it_was_copied_from_is_told_so(monkeypatch):
@@ -196,7 +196,7 @@ def add_tree(prediction, residuals, leaves):
 def test_unrelated_values_are_not_compared(monkeypatch):
     monkeypatch.setattr(checker, "SECONDS_FOR_A_SEARCH", 0)
     result = check(slipped("auc_by_pairs", "(len(ones) * len(zeros))", "(len(y) * (len(y) - 1))"))
-    assert "seems to start at" in result.message
+    assert "the slip is in" in result.message
     assert " gives " not in result.message
 
 

@@ -78,6 +78,24 @@ def test_robust_losses_learn_a_target_that_is_mostly_zero(settings, zeros, negat
     assert model.score(x[NEW, None], y[NEW]) > 0.97
 
 
+@pytest.mark.parametrize("alpha", [0.1, 0.5, 0.9])
+@pytest.mark.parametrize("steps", [[0] * 6 + [10] * 3 + [100], range(5)], ids=["uneven", "even"])
+def test_a_quantile_climbs_every_step_of_a_staircase(alpha, steps):
+    x = np.random.default_rng(0).random((600, 1))
+    y = np.take(steps, (len(steps) * x[:, 0]).astype(int))
+    model = GradientBoostingRegressor(loss="quantile", alpha=alpha).fit(x, y)
+    assert np.abs(model.predict(x) - y).max() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_that_sit_a_round_out_are_not_thrown_far_by_it(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(2000, 5))
+    y = random.poisson(np.exp(X[:, 0] - 3.5))
+    model = GradientBoostingRegressor(loss="poisson", subsample=0.5, learning_rate=0.5).fit(X, y)
+    assert np.max(list(model.staged_predict(X))) < 10 * y.max()
+
+
 @pytest.mark.parametrize("loss", ["absolute_error", "huber"])
 def test_one_huge_value_stops_neither_the_fit_nor_early_stopping(loss):
     X, y = sample(n_rows=2000)

@@ -29,7 +29,7 @@ class Bins(NamedTuple):
     lists: np.ndarray  # for each row, where its bins' sums lie in the block's histogram
     list_starts: np.ndarray  # [block, row]
     first_column: np.ndarray  # [block]
-    skipped_bin: np.ndarray  # [column]: its commonest bin, if those are left out of the lists; or -1
+    skipped_bin: np.ndarray  # [column]: its commonest bin, which the lists leave out; or -1
 
 
 def make_bins(
@@ -38,7 +38,6 @@ def make_bins(
     """Bin every column."""
     n_rows, n_columns = numbers.shape
     uneven_weight = weight if np.ptp(weight) > 0 else None
-
     codes = np.empty(numbers.T.shape, np.uint16 if (max_bins or n_rows) < 2**16 else np.uint32)
 
     def bin_column(column: int) -> tuple[np.ndarray, ...]:

@@ -99,8 +99,10 @@ class Grower:
         nodes, categories = tree.nodes.take(kept), tree.left_categories.take(kept, axis=0)
         sums, depth = tree.leaf_sums[0].take(kept, axis=0), int(tree.spans["depth"][kept].max())
         values = sums[:, G:] if len(self.classes) else sums[:, G]
-        for node, left in enumerate(nodes["left"].tolist() if value_of else ()):
-            values[node] = value_of(rows_of(tree, node).astype(np.intp)) if left == node else np.nan
+        if value_of:
+            values[:] = np.nan
+            for leaf in np.flatnonzero(nodes["left"] == kept):
+                values[leaf] = value_of(rows_of(tree, leaf).astype(np.intp))
         self.idle_workspaces.append((search, tree))
         return Tree(
             nodes, values.copy(), categories, depth, self.features, sums[:, H].copy()

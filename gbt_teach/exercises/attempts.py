@@ -159,7 +159,7 @@ def _data(value: Any) -> str:
 
 def _complaint(exercise: Exercise, result: Attempt) -> str | None:
     if result.answer is None and result.expected is not None:
-        return "Your function gave back None. Every way through it needs to end in `return`."
+        return "Your function gave back None. Does every way through it `return` an answer?"
     try:
         if exercise.judge:
             return exercise.judge(result.answer, *copy.deepcopy(result.arguments))

@@ -141,13 +141,14 @@ def _described(
         words = f"In the worked solution, {_quoted(_widened(ours), run)}. Your code never gets "
         words += "that value, so this step may be missing or different."
     else:
-        where = ("at or before " if first.callee else "at ") + code.line(*first.site[:2])
-        words = f"The trouble seems to start {where}."
         if calls:
             line = "It" if calls[0].site.line == first.site.line else f"Line {calls[0].site.line}"
-            words += f" {line} calls {_contrasted_calls(calls[0], calls[1], exercise.tolerance)}."
-        elif ours:
-            words += _contrasted(_widened(yours), _widened(ours), run, exercise.is_recursive)
+            sign = f" {line} calls {_contrasted_calls(calls[0], calls[1], exercise.tolerance)}."
+        else:
+            sign = _contrasted(_widened(yours), _widened(ours), run, exercise) if ours else ""
+        if exercise.is_recursive and not sign:
+            return None  # Any leaf that only one tree has would be blamed.
+        words = f"A guess: the slip is in, or just before, {code.line(*first.site[:2])}.{sign}"
     quoted = [*calls[1:], *ours]
     lacking = quoted[0].site.line if quoted else 10**6
     return Parting(words, run.case, first.site.line if first else 0, lacking)
@@ -160,14 +161,14 @@ def _contrasted_calls(call: Step, right: Step, tolerance: float) -> str:
     return f"`{call.callee}`, where the worked solution calls `{right.callee}`"
 
 
-def _contrasted(yours: Step, ours: Step, run: _Run, is_recursive: bool) -> str:
+def _contrasted(yours: Step, ours: Step, run: _Run, exercise: Exercise) -> str:
     """Two values are set side by side only if they have one form and an ingredient in common."""
     read = [{numbers_in(value) for _, value in _reads(step)} for step in (yours, ours)]
     if read[0] & read[1] and form(yours.value) == form(ours.value):
         return f" There, {_quoted(yours, run)}. In the worked solution, {_quoted(ours, run)}."
-    if is_recursive or isinstance(ours.value, dict):
+    if exercise.is_recursive or isinstance(ours.value, dict):
         return ""  # It is about another node, or is a whole tree.
-    return f" The worked solution has a step that yours seems to lack: `{ours.site.text}`."
+    return f" Compare it with this step of the worked solution: `{ours.site.text}`."
 
 
 def _odd_calls(exercise: Exercise, run: _Run) -> list[Step]:
