@@ -101,7 +101,7 @@ class Grower:
         values = sums[:, G:] if len(self.classes) else sums[:, G]
         if value_of:
             values[:] = np.nan
-            for leaf in np.flatnonzero(nodes["left"] == kept):
+            for leaf in np.flatnonzero(nodes["left"] == kept).tolist():
                 values[leaf] = value_of(rows_of(tree, leaf).astype(np.intp))
         self.idle_workspaces.append((search, tree))
         return Tree(
