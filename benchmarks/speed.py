@@ -1,6 +1,6 @@
 """Time gbt_teach beside scikit-learn, XGBoost and LightGBM, and print Markdown tables.
 
-    python benchmarks/speed.py                   everything; about 8 minutes on two cores
+    python benchmarks/speed.py                   everything; about 10 minutes on two cores
     python benchmarks/speed.py exact predict     some of the work
 
 Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on all threads
@@ -247,6 +247,8 @@ def grid() -> Iterator[Row]:
         for key, model in models.items()
         if key[1] == 1 and key[0] in ("XGBoost", "LightGBM")
     }
+    for run in runs.values():  # everybody's processes start before the clock does
+        run()
     yield "Heart grid, 64 settings × 10 folds", race(runs, lambda accuracy: 1 - accuracy)
 
 

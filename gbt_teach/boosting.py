@@ -103,9 +103,12 @@ class GradientBoosting(Replayable):
         else:
             g, h = by_class(loss.gradient(y, score), weight), data.weight[np.newaxis]
         seeds = random.integers(2**31, size=len(g)) if grower.draws_columns else [0] * len(g)
+        residuals = y - score if loss.residuals_suffice else None
 
         def best_value(own: np.ndarray) -> float:  # for absolute error, a median
             own_weight = None if weight is None else weight.take(own)
+            if residuals is not None:  # one array to pick scattered rows from, and not two
+                return loss.leaf_value(residuals.take(own), 0.0, own_weight)
             return loss.leaf_value(y.take(own), score.take(own), own_weight)
 
         def fit_tree(k: int) -> tuple[Tree, np.ndarray]:

@@ -44,6 +44,8 @@ def start_quantile(y: np.ndarray, alpha: float, weight: np.ndarray | None) -> fl
 class Loss:
     """What the booster asks of a loss."""
 
+    residuals_suffice = False  # does a leaf's value depend on nothing but y - score?
+
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         """How wrong each row's score is."""
         raise NotImplementedError
@@ -127,6 +129,7 @@ class Quantile(Loss):
 
     alpha: float = 0.9
     near: float | None = field(default=None, repr=False)
+    residuals_suffice = True
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return replace(self, near=None).gradient(y, score) * (score - y)
@@ -177,6 +180,7 @@ class Huber(Loss):
     alpha: float = 0.9
     delta: float = np.inf
     automatic: bool = field(default=False, repr=False)  # did a round set delta?
+    residuals_suffice = True
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         clipped = self.gradient(y, score)
