@@ -81,15 +81,12 @@ def fill_column(
 @inlined
 def sum_rows(pairs: np.ndarray, classes: np.ndarray, rows: np.ndarray, total: np.ndarray) -> None:
     """The sums of a whole group."""
-    h = g = 0
+    h = 0
     clear(total)
     for row in rows:
         h += pairs[row, H]
-        if len(classes):
-            total[output_of(classes, row)] += pairs[row, G]
-        else:
-            g += pairs[row, G]
-    total[H], total[G] = h, total[G] + g
+        total[output_of(classes, row)] += pairs[row, G]
+    total[H] = h
 
 
 @inlined

@@ -49,6 +49,8 @@ def search_columns(
     first, stop = share(len(bins.codes), part, n_parts)
     leader = -np.inf  # a column that gains no more than an earlier one needs no closer look
     for column in range(first, stop):
+        if job.histogram == NONE and not search.wanted[column]:
+            continue
         low, high = bins.first_slot[column], bins.first_slot[column + 1]
         codes, skipped, wanted = bins.codes[column], bins.skipped_bin[column], search.wanted[column]
         if job.histogram != NONE:

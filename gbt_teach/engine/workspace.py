@@ -11,7 +11,6 @@ from gbt_teach.engine.predict import NODE
 NONE = -1
 HISTOGRAM_BYTES = 128_000_000
 ROWS_IN_A_CHUNK = 20_000  # not set by the number of threads, on which no float sum may depend
-GAP = 512  # a processor reads ahead, so a gap must keep each thread off the next one's part
 
 # What a node needs only while the tree grows. `rows_of` finds its rows by the first three.
 SPAN = np.dtype([(name, np.int64) for name in ("start", "stop", "depth", "histogram", "last_bin")])
@@ -76,7 +75,7 @@ def make_workspace(
     bins: Bins, limits: Limits, classes: np.ndarray, n_categories: int, n_threads: int
 ) -> tuple[Search, Growth]:
     (n_columns, n_rows), n_nodes = bins.codes.shape, limits.max_nodes
-    n_slots, n_bins = len(bins.lowest), int(np.diff(bins.first_slot).max()) + GAP
+    n_slots, n_bins = len(bins.lowest), int(np.diff(bins.first_slot).max())
     n_sums, n_histograms = int(classes.max(initial=0)) + 2, 0
     # A histogram covers every column, which is wasted on a node that looks at only a few.
     if bins.list_starts.size and not classes.size and 4 * limits.max_features > n_columns:
@@ -103,7 +102,7 @@ def make_workspace(
         left_categories=np.zeros((n_nodes, n_categories), bool),
         heap=np.empty(n_nodes + 1, np.int64),
         rows=np.empty((2, n_rows), np.uint32),
-        leaf_sums=np.empty((n_chunks, n_nodes + GAP, n_sums)),
+        leaf_sums=np.empty((n_chunks, n_nodes, n_sums)),
         histogram_owners=np.empty(n_histograms, np.int64),
         columns=np.empty(n_columns, np.int64),
         random_state=np.empty(1, np.int64),
