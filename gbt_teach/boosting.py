@@ -228,7 +228,7 @@ class GradientBoostingClassifier(GradientBoosting, Classifier):
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """The likeliest class after round 1, 2, ..."""
-        return (self.classes_[p.argmax(axis=1)] for p in self.staged_predict_proba(X))
+        return map(self._likeliest, self.staged_predict_proba(X))
 
 
 def probabilities(score: np.ndarray) -> np.ndarray:

@@ -82,6 +82,14 @@ class Features:
             )
         return numbers
 
+    def position(self, column: Any) -> int:
+        """Where a column is, given its name or, failing that, its position."""
+        if str(column) in self.names:
+            return self.names.index(str(column))
+        if isinstance(column, int | np.integer) and 0 <= column < len(self.names):
+            return int(column)
+        raise ValueError(f"X has no column {column!r}. Choose from {self.names!s:.400}.")
+
     @cached_property
     def _positions(self) -> dict[int, dict[Any, int]]:
         """For each categorical column, the position of each of its categories."""

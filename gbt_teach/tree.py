@@ -25,9 +25,9 @@ class Question:
     name: str
     threshold: float  # "yes" up to this; infinite if only missing values answer "no"
     categories: tuple[Any, ...] | None  # those that answer "yes"; None for a column of numbers
-    yes: int
-    no: int
-    missing: int  # `yes` or `no`
+    yes: int = 1  # as in a stump
+    no: int = 2
+    missing: int = 2  # `yes` or `no`
 
     def condition(self, answer: bool = True) -> str:
         """What an answer says of the column, such as "≤ 2.5", "> 2.5" or "is not cat or dog"."""

@@ -115,3 +115,10 @@ def test_bad_input_is_named():
         viz.split(pd.DataFrame({"x": [1, 1, 1]}), [1, 2, 3])
     with pytest.raises(ValueError, match="gamma must be"):
         viz.split(X, y, gamma=-1)
+
+
+def test_a_large_threshold_is_worded_as_the_tree_words_it():
+    X, y = pd.DataFrame({"postcode": [1234567, 1234568] * 3}), [0.5, 9.5] * 3
+    tree = GradientBoostingRegressor(n_estimators=1).fit(X, y).trees_[0][0]
+    assert tree.question(0) == "postcode ≤ 1234567.5"
+    assert f"“{tree.question(0)}”" in viz.split(X, y).picture.title

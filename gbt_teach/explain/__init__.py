@@ -80,7 +80,7 @@ def partial_dependence(
     result is the probability of `classes_[1]`; for more, a DataFrame with a column for each class.
     """
     rows = _own_copy(model, X)
-    place = _find_column(rows.features, column)
+    place = rows.features.position(column)
     name, categories = rows.features.names[place], rows.features.categories[place]
     if values is None:
         values = categories or _spread_of(rows.numbers[:, place])
@@ -158,14 +158,6 @@ def _own_copy(model: Any, X: Any) -> Encoded:
 
 def _column_index(model: Any) -> pd.Index:
     return pd.Index(model.features_.names, name="column")
-
-
-def _find_column(features: Features, column: str | int) -> int:
-    if str(column) in features.names:
-        return features.names.index(str(column))
-    if isinstance(column, int | np.integer) and 0 <= column < len(features.names):
-        return int(column)
-    raise ValueError(f"The model has no column {column!r}. Choose from {features.names!s:.400}.")
 
 
 def _spread_of(numbers: np.ndarray) -> np.ndarray:

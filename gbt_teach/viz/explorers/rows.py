@@ -111,18 +111,11 @@ class Rows:
             held &= ~firsts  # these may be classes, and the model must meet each, however rare
         return self.take(~held), self.take(held)
 
-    def position(self, column: Any) -> int:
-        """Where a column is, given its name."""
-        names = self.features.names
-        if str(column) not in names:
-            raise ValueError(f"X has no column {column!r}. Choose from {names!s:.400}.")
-        return names.index(str(column))
-
     def axes(self, count: int, columns: Sequence[Any] | None) -> Self:
         """Only `count` numeric columns, by default the first, and the rows with no gap in them."""
         numeric = [place for place, kinds in enumerate(self.features.categories) if kinds is None]
         numeric.sort(key=lambda place: bool(np.isnan(self.numbers[:, place]).all()))  # empty last
-        places = numeric[:count] if columns is None else list(map(self.position, columns))
+        places = numeric[:count] if columns is None else [*map(self.features.position, columns)]
         if len(set(places)) != count or len(places) != count or not set(places) <= set(numeric):
             known = [self.features.names[place] for place in numeric]
             raise ValueError(

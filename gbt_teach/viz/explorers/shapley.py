@@ -49,10 +49,8 @@ def shapley(X: Any, y: Any, model: Any = None, *, row: Any = None, column: Any =
         numbers = {"values": pd.Series(values, names), "base": base, "total": total}
         return Picture(panels, title, joined(rows.note, ROUNDED), numbers)
 
-    controls = {
-        "row": row_slider,
-        "column": menu("column", names, names[0 if column is None else rows.position(column)]),
-    }
+    opening = names[0 if column is None else rows.features.position(column)]
+    controls = {"row": row_slider, "column": menu("column", names, opening)}
     if len(classes) > 2:
         controls["label"] = menu("class", {str(label): label for label in classes}, classes[0])
     return Explorer("shapley", draw, controls)

@@ -54,7 +54,7 @@ def split(
 
     @cached
     def scan(column: str, reg_lambda: float, bins: float) -> Scan:
-        return Scan(rows, rows.position(column), residuals, hessians, reg_lambda, limit_of(bins))
+        return Scan(rows, column, residuals, hessians, reg_lambda, limit_of(bins))
 
     def draw(
         threshold: float,
@@ -162,7 +162,7 @@ def _columns_to_offer(rows: Rows, column: Any) -> tuple[list[str], str]:
     varied = np.fmax.reduce(rows.numbers) > np.fmin.reduce(rows.numbers)
     if len(names) > MOST_COLUMNS:
         raise ValueError(f"X has {len(names):,} columns. Select at most {MOST_COLUMNS} to explore.")
-    place = int(varied.argmax()) if column is None else rows.position(column)
+    place = int(varied.argmax()) if column is None else rows.features.position(column)
     if not varied[place]:
         raise ValueError(f"{names[place]!r} has no two different values to cut between.")
     return [name for name, varies in zip(names, varied, strict=True) if varies], names[place]

@@ -6,7 +6,7 @@ import numpy as np
 
 from gbt_teach.candidates import split_candidates
 from gbt_teach.engine.splits import TIE
-from gbt_teach.tree import NEGATIVES
+from gbt_teach.tree import NEGATIVES, Question
 from gbt_teach.viz.drawing import Canvas, Plot, evenly, round_ticks, sample_rows, span, style
 from gbt_teach.viz.drawing.arithmetic import equation
 from gbt_teach.viz.drawing.plot import named_ticks
@@ -22,18 +22,19 @@ def number(value: float, digits: int = 4) -> str:
 
 
 class Scan:
-    """Every cut of the column at `place`. A cut is a row of `cuts`, as a named tuple."""
+    """Every cut of the column called `name`. A cut is a row of `cuts`, as a named tuple."""
 
     def __init__(
         self,
         rows: Rows,
-        place: int,
+        name: str,
         residuals: np.ndarray,
         hessians: np.ndarray,
         reg_lambda: float,
         max_bins: int | None,
     ) -> None:
-        self.name, self.x = rows.features.names[place], rows.numbers[:, place]
+        place = rows.features.position(name)
+        self.name, self.x = name, rows.numbers[:, place]
         self.residuals, self.hessians, self.reg_lambda = residuals, hessians, reg_lambda
         self.gaps, self.categories = np.isnan(self.x), []
         if (categories := rows.features.categories[place]) is not None:
@@ -84,9 +85,9 @@ class Scan:
         count = int(cut.threshold) + 1
         sides = self.categories[:count], self.categories[count:]
         named = min(sides, key=lambda side: (len(side), "".join(side).lower() in NEGATIVES))
-        test = f"is {' or '.join(named[:MOST_NAMED])}" if named else f"≤ {cut.threshold:.6g}"
+        listed = tuple(named[:MOST_NAMED]) or None
         more = f" or {len(named) - MOST_NAMED} more" * (len(named) > MOST_NAMED)
-        return f"“{style.shorten(self.name, 200)} {test}{more}”"
+        return f"“{Question(style.shorten(self.name, 200), cut.threshold, listed)}{more}”"
 
     def _plot(self, title: str, y: Any, y_label: str, legend: dict[str, str]) -> Plot:
         """Axes along the column, with a strip at the right for the gaps."""
