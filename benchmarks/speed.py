@@ -1,6 +1,6 @@
 """Time gbt_teach beside scikit-learn, XGBoost and LightGBM, and print Markdown tables.
 
-    python benchmarks/speed.py                   everything; about 10 minutes on two cores
+    python benchmarks/speed.py                   everything; about 15 minutes on two cores
     python benchmarks/speed.py exact predict     some of the work
 
 Every library gets the same trees, depth, rate, bins and penalty. A peer is timed on all threads
@@ -52,8 +52,8 @@ def race(
     spent = dict.fromkeys(runs, 0.0)
     for turn in range(9):
         for (library, threads), run in runs.items():
-            # Everybody runs twice, unless that takes long; quick runs are repeated more.
-            if spent[library, threads] > (1 if turn > 1 else 5):
+            # A first run may start processes or compile, so all run twice; quick ones, more often.
+            if turn > 1 and spent[library, threads] > 1:
                 continue
             with threadpool_limits(threads):
                 started = time.perf_counter()
@@ -111,6 +111,7 @@ def histogram_boosters(task: str, n_trees: int, depth: int) -> dict[tuple[str, i
             min_samples_leaf=1,
             l2_regularization=1,
             early_stopping=False,
+            random_state=0,  # it finds the bins of a long table from a sample
             **shared,
         )
     return models
@@ -247,8 +248,6 @@ def grid() -> Iterator[Row]:
         for key, model in models.items()
         if key[1] == 1 and key[0] in ("XGBoost", "LightGBM")
     }
-    for run in runs.values():  # everybody's processes start before the clock does
-        run()
     yield "Heart grid, 64 settings × 10 folds", race(runs, lambda accuracy: 1 - accuracy)
 
 
@@ -315,9 +314,8 @@ def main() -> None:
     )
     if "costs" in chosen:  # first, since a child inherits its parent's record of peak memory
         costs.report()
-    gbt_teach.GradientBoostingRegressor(subsample=0.5).fit(
-        *table(50, 5, "Regressor")[:2]
-    )  # compile
+    X, y, *_ = table(50, 5, "Regressor")
+    gbt_teach.GradientBoostingRegressor(subsample=0.5).fit(X, y)  # compile
     print(f"| Work | {OURS} | {' | '.join(PEERS)} | Lead over the fastest |\n{'|---' * 6}|")
     for name in (name for name in chosen if name in WORK):
         for work, results in WORK[name]():
