@@ -75,25 +75,35 @@ def scan(
     The last cut leaves only those on the right. A cut that breaks the rules gets a gain of -inf.
     Returns whether any cut gains more than `leader`.
     """
-    packed_total, total_h, leads = total[H], h_of(total[H], units), False
+    first, stop = allowed_cuts(table, order, missing_left, rules, units)
+    gains[:first], gains[stop:] = -np.inf, -np.inf
+    total_h, leads = h_of(total[H], units), False
     for output in range(G, len(total)):  # once, unless there is a G for each class
-        if total[output] == 0 and output > G:  # none of this class is here
-            continue
         packed, g = table[-1, H] * missing_left, table[-1, output] * missing_left
-        for cut in range(len(order)):
+        for cut in range(stop):
             packed, g = packed + table[order[cut], H], g + table[order[cut], output]
-            left[H, cut], left[G, cut] = packed, g
-        # In a loop of their own, the processor works out several gains at once.
+            left[H, cut], left[G, cut] = h_of(packed, units), g * units.g
+        # In a loop of their own, on floats alone, the processor works out several gains at once.
         total_g = total[output] * units.g
-        for cut in range(len(order)):
-            packed, h = left[H, cut], h_of(left[H, cut], units)
-            gain = split_gain(left[G, cut] * units.g, h, total_g, total_h, rules.reg_lambda)
-            gain += gains[cut] if output > G else 0.0
-            allowed = can_be_leaf(packed, rules, units)
-            allowed &= can_be_leaf(packed_total - packed, rules, units)
-            gains[cut] = gain if allowed else -np.inf
-            leads |= allowed & (gain > leader)
+        for at in range(np.uint64(first), np.uint64(stop)):
+            gain = split_gain(left[G, at], left[H, at], total_g, total_h, rules.reg_lambda)
+            gains[at] = gain = gain + (gains[at] if output > G else 0.0)
+            leads |= gain > leader
     return leads
+
+
+@inlined
+def allowed_cuts(
+    table: np.ndarray, order: np.ndarray, missing_left: bool, rules: Rules, units: Units
+) -> tuple[int, int]:
+    """Where the cuts that keep the rules start and stop. More rows never spoil a leaf."""
+    first, stop = 0, len(order)
+    left, right = table[-1, H] * missing_left, table[-1, H] * (not missing_left)
+    while first < stop and not can_be_leaf(left + table[order[first], H], rules, units):
+        left, first = left + table[order[first], H], first + 1
+    while first < stop and not can_be_leaf(right, rules, units):
+        right, stop = right + table[order[stop - 1], H], stop - 1
+    return first, stop
 
 
 @inlined

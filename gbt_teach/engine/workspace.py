@@ -88,7 +88,7 @@ def make_workspace(
         histograms=np.empty((n_histograms and n_histograms + n_threads, n_slots, 2), np.int64),
         tables=np.zeros((n_threads, n_bins, n_sums), np.int64),
         orders=np.empty((n_threads, n_bins), np.uint32),
-        left=np.empty((n_threads, 2, n_bins), np.int64),
+        left=np.empty((n_threads, 2, n_bins)),
         gains=np.empty((n_threads, n_bins)),
         wanted=np.ones(n_columns, bool),
         best_cuts=np.zeros(n_columns, CUT),
