@@ -23,6 +23,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import xgboost
+from llvmlite.binding import get_host_cpu_name
 from sklearn import ensemble
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.metrics import log_loss, mean_squared_error
@@ -308,7 +309,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", "X does not have valid feature names|.*eval_set")
     gbt_teach.progress.PATIENCE = float("inf")
     print(
-        f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, "
+        f"{get_host_cpu_name()}, {os.cpu_count()} cores, Python {platform.python_version()}, "
         f"numba {version('numba')}, scikit-learn {version('scikit-learn')}, "
         f"XGBoost {xgboost.__version__}, LightGBM {lightgbm.__version__}\n"
     )
