@@ -88,7 +88,7 @@ class Features:
             return self.names.index(str(column))
         if isinstance(column, int | np.integer) and 0 <= column < len(self.names):
             return int(column)
-        raise ValueError(f"X has no column {column!r}. Choose from {self.names!s:.400}.")
+        raise ValueError(f"There is no column {column!r} in use. Choose from {self.names!s:.400}.")
 
     @cached_property
     def _positions(self) -> dict[int, dict[Any, int]]:
